@@ -1,0 +1,114 @@
+package sdk
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// ManifestFile is the name of the manifest in a plugin's folder.
+const ManifestFile = "manifest.json"
+
+// A Manifest says what a plugin is, offers and needs. The host reads it
+// without running anything, and the sandbox holds the plugin to it.
+type Manifest struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Command is the binary, relative to the plugin's folder, and its arguments.
+	Command     []string    `json:"command"`
+	Permissions Permissions `json:"permissions"`
+	Tools       []ToolSpec  `json:"tools,omitempty"`
+	APIs        []API       `json:"apis,omitempty"`
+}
+
+// Permissions are what a plugin asks for. The zero value is nothing at all.
+type Permissions struct {
+	// Project is its access to the project's folder, which is then its working directory.
+	Project Access `json:"project,omitempty"`
+	// Programs are the system's programs that it runs, by name.
+	Programs []string `json:"programs,omitempty"`
+	// Commands lets it run any program. That brings the system's folders and
+	// the user's toolchains to read, and a private home and temp folder.
+	Commands bool `json:"commands,omitempty"`
+}
+
+// Access is a way to use files.
+type Access string
+
+// The kinds of access. Write includes Read.
+const (
+	Read  Access = "read"
+	Write Access = "write"
+)
+
+// A ToolSpec describes a tool to the model and to the loop.
+type ToolSpec struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Parameters is a JSON Schema. The host checks each call's arguments against it.
+	Parameters json.RawMessage `json:"parameters"`
+	// ReadOnly says that calls change nothing, so they may run side by side.
+	ReadOnly bool `json:"readOnly,omitempty"`
+}
+
+// An API is a model API that a provider plugin speaks.
+type API struct {
+	// Name is the value of "api" in models.json.
+	Name string `json:"name"`
+	// Routes are the requests that the gateway lets through, below the
+	// endpoint's base URL, as net/http patterns: "POST /chat/completions".
+	Routes []string `json:"routes"`
+	// The gateway sets KeyHeader to KeyPrefix followed by the key.
+	KeyHeader string `json:"keyHeader"`
+	KeyPrefix string `json:"keyPrefix,omitempty"`
+}
+
+// Every vendor accepts a tool name of this form, and it is safe as a file name.
+var validName = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_-]{0,63}$`)
+
+// ParseManifest reads and checks a manifest. An unknown key is an error,
+// because it may be a permission that this version can't grant.
+func ParseManifest(data []byte) (*Manifest, error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	var m Manifest
+	if err := decoder.Decode(&m); err != nil {
+		return nil, err
+	}
+	return &m, m.check()
+}
+
+func (m *Manifest) check() error {
+	if !validName.MatchString(m.Name) {
+		return fmt.Errorf("name %q must match %s", m.Name, validName)
+	}
+	if len(m.Command) == 0 || !filepath.IsLocal(m.Command[0]) {
+		return errors.New("command must start with a file in the plugin's folder")
+	}
+	if a := m.Permissions.Project; a != "" && a != Read && a != Write {
+		return fmt.Errorf("permissions.project is %q, but must be %q or %q", a, Read, Write)
+	}
+	for _, program := range m.Permissions.Programs {
+		if program == "" || strings.Contains(program, "/") {
+			return fmt.Errorf("program %q must be a name, not a path", program)
+		}
+	}
+	for _, tool := range m.Tools {
+		if !validName.MatchString(tool.Name) {
+			return fmt.Errorf("tool name %q must match %s", tool.Name, validName)
+		}
+		if !bytes.HasPrefix(tool.Parameters, []byte("{")) {
+			return fmt.Errorf("tool %s needs a JSON Schema object as its parameters", tool.Name)
+		}
+	}
+	for _, api := range m.APIs {
+		if api.Name == "" || len(api.Routes) == 0 || api.KeyHeader == "" {
+			return fmt.Errorf("API %q needs a name, routes and a keyHeader", api.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+// Package pb is Skep's one vocabulary: the types of the plugin protocol, the
+// loop, the store and the UI. Most of it is generated from the .proto files here.
+package pb
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+)
+
+// TextPart returns a part that holds text.
+func TextPart(text string) *Part { return &Part{Kind: &Part_Text{Text: text}} }
+
+// ThinkingPart returns a part that holds unsigned reasoning.
+func ThinkingPart(text string) *Part {
+	return &Part{Kind: &Part_Thinking{Thinking: &Thinking{Text: text}}}
+}
+
+// CallPart returns a part that holds a tool call.
+func CallPart(call *ToolCall) *Part { return &Part{Kind: &Part_ToolCall{ToolCall: call}} }
+
+// UserMessage returns a message from the user.
+func UserMessage(text string) *Message {
+	return &Message{Role: Role_ROLE_USER, Parts: []*Part{TextPart(text)}}
+}
+
+// ToolMessage returns the message that answers call with result.
+func ToolMessage(call *ToolCall, result *ToolResult) *Message {
+	result.CallId, result.Tool = call.GetId(), call.GetName()
+	return &Message{Role: Role_ROLE_TOOL, Parts: []*Part{{Kind: &Part_ToolResult{ToolResult: result}}}}
+}
+
+// ToolError returns a failed result.
+func ToolError(text string) *ToolResult { return &ToolResult{Text: text, IsError: true} }
+
+// Text joins the message's text parts.
+func (m *Message) Text() string {
+	var text strings.Builder
+	for _, part := range m.GetParts() {
+		text.WriteString(part.GetText())
+	}
+	return text.String()
+}
+
+// Calls yields the message's tool calls in order.
+func (m *Message) Calls() iter.Seq[*ToolCall] {
+	return func(yield func(*ToolCall) bool) {
+		for _, part := range m.GetParts() {
+			if call := part.GetToolCall(); call != nil && !yield(call) {
+				return
+			}
+		}
+	}
+}
+
+// Result returns a tool message's result, and nil for any other message.
+func (m *Message) Result() *ToolResult {
+	if len(m.GetParts()) == 0 {
+		return nil
+	}
+	return m.GetParts()[0].GetToolResult()
+}
+
+// Ref returns the model's name as users type it: PROVIDER/MODEL.
+func (m *Model) Ref() string { return m.GetProvider() + "/" + m.GetId() }
+
+// Errorf returns an Error of the given kind.
+func Errorf(kind ErrorKind, format string, args ...any) *Error {
+	return &Error{Kind: kind, Message: ValidText(fmt.Sprintf(format, args...))}
+}
+
+// Setupf returns an Error about something on this machine that needs mending.
+func Setupf(format string, args ...any) *Error {
+	return Errorf(ErrorKind_ERROR_KIND_SETUP, format, args...)
+}
+
+// WithFix sets what the user should do next, and returns e.
+func (e *Error) WithFix(format string, args ...any) *Error {
+	e.Fix = ValidText(fmt.Sprintf(format, args...))
+	return e
+}
+
+func (e *Error) Error() string { return e.GetMessage() }
+
+// AsError returns the Error in err's chain, or else one with err's text and no kind.
+func AsError(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return &Error{Message: ValidText(err.Error())}
+}
+
+// ValidText replaces bytes that aren't UTF-8, which protobuf refuses in a string.
+func ValidText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

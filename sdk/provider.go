@@ -1,0 +1,122 @@
+package sdk
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A Provider asks a model for one reply, through [Gateway], and adds its deltas to reply.
+// It doesn't retry: it returns a [*pb.Error], whose kind tells the host what to do.
+type Provider func(ctx context.Context, req *Request, reply *Reply) error
+
+// A Request is a whole conversation, although the host sent only what is new.
+type Request struct {
+	Model    *pb.Model
+	Prompt   *pb.Prompt
+	Messages []*Message
+}
+
+// A Message is one of a conversation's messages.
+type Message struct {
+	*pb.Message
+	// Encoded is the provider's to set, to the message in its API's form. It is
+	// still there in the conversation's later requests, so each is encoded once.
+	Encoded []byte
+}
+
+// A Reply is the model's answer on its way to the host.
+type Reply struct {
+	// Stop is END unless the provider sets it.
+	Stop  pb.StopReason
+	Usage *pb.Usage
+
+	pacer  pacer
+	unsent pb.Draft
+}
+
+// Add sends a fragment of the reply's part with the given index. See [pb.Delta].
+func (r *Reply) Add(index uint32, fragment *pb.Part) {
+	r.pacer.add(0, func() { r.unsent.Add(&pb.Delta{Index: index, Part: fragment}) })
+}
+
+// maxConversations bounds the plugin's memory. The host sends a forgotten one again.
+const maxConversations = 32
+
+type providerService struct {
+	pb.UnimplementedProviderServiceServer
+	provider Provider
+
+	mu            sync.Mutex
+	conversations []conversation // least recently used first
+}
+
+type conversation struct {
+	id string
+	*Request
+}
+
+func (s *providerService) Generate(change *pb.GenerateRequest, stream pb.ProviderService_GenerateServer) error {
+	req, err := s.apply(change)
+	if err != nil {
+		return err
+	}
+	reply := &Reply{Stop: pb.StopReason_STOP_REASON_END}
+	reply.pacer.start(func() {
+		// A broken stream also cancels the provider's context.
+		_ = stream.Send(&pb.GenerateResponse{Deltas: reply.unsent.Deltas()})
+		reply.unsent = pb.Draft{}
+	})
+	err = s.provider(stream.Context(), req, reply)
+	reply.pacer.stop()
+	if stream.Context().Err() == nil {
+		s.remember(change.GetConversation(), req)
+	}
+	return stream.Send(&pb.GenerateResponse{
+		Deltas: reply.unsent.Deltas(),
+		Finish: &pb.Finish{Stop: reply.Stop, Usage: reply.Usage, Error: pb.AsError(err)},
+	})
+}
+
+// apply returns the conversation as changed. It is forgotten while in use, so
+// that a cancelled call that is slow to end shares nothing with the next one.
+func (s *providerService) apply(change *pb.GenerateRequest) (*Request, error) {
+	req := s.forget(change.GetConversation())
+	if change.GetPrompt() != nil {
+		req = &Request{Prompt: change.GetPrompt()}
+	}
+	if req == nil || int(change.GetKeep()) > len(req.Messages) {
+		return nil, status.Error(codes.FailedPrecondition, "the conversation is not known")
+	}
+	req.Model, req.Messages = change.GetModel(), req.Messages[:change.GetKeep()]
+	for _, message := range change.GetAppend() {
+		req.Messages = append(req.Messages, &Message{Message: message})
+	}
+	return req, nil
+}
+
+func (s *providerService) forget(id string) *Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := slices.IndexFunc(s.conversations, func(c conversation) bool { return c.id == id })
+	if i < 0 {
+		return nil
+	}
+	req := s.conversations[i].Request
+	s.conversations = slices.Delete(s.conversations, i, i+1)
+	return req
+}
+
+func (s *providerService) remember(id string, req *Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.conversations = append(s.conversations, conversation{id, req})
+	if len(s.conversations) > maxConversations {
+		s.conversations = slices.Delete(s.conversations, 0, 1)
+	}
+}

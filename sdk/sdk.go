@@ -1,0 +1,72 @@
+// Package sdk is what the author of a Skep plugin calls.
+//
+// A plugin is a folder with a [Manifest] and a static binary whose main calls
+// [Serve]. The host starts it in a sandbox that holds what the manifest asks
+// for and nothing else. Whatever it writes to stderr goes to the host's log.
+package sdk
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// Handshake names the protocol. Its version changes only when old plugins can't work.
+var Handshake = plugin.HandshakeConfig{
+	ProtocolVersion:  1,
+	MagicCookieKey:   "SKEP_PLUGIN",
+	MagicCookieValue: "skep",
+}
+
+// MaxMessageSize is the largest gRPC message that either side accepts.
+const MaxMessageSize = 256 << 20
+
+// A Plugin is the code behind a manifest.
+type Plugin struct {
+	// Tools has an entry for each of the manifest's tools.
+	Tools map[string]Tool
+	// Provider serves the manifest's APIs.
+	Provider Provider
+}
+
+// Serve answers the host until it ends the process.
+func Serve(p Plugin) {
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: Handshake,
+		Plugins:         plugin.PluginSet{"skep": services{Plugin: p}},
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Info, JSONFormat: true}),
+		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(MaxMessageSize))...)
+		},
+	})
+}
+
+// Register adds the plugin's services to a gRPC server. [Serve] calls it, and so can a test.
+func (p Plugin) Register(server grpc.ServiceRegistrar) {
+	if p.Tools != nil {
+		pb.RegisterToolServiceServer(server, &toolService{tools: p.Tools})
+	}
+	if p.Provider != nil {
+		pb.RegisterProviderServiceServer(server, &providerService{provider: p.Provider})
+	}
+}
+
+// services adapts a Plugin to go-plugin.
+type services struct {
+	plugin.NetRPCUnsupportedPlugin
+	Plugin
+}
+
+func (s services) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
+	s.Register(server)
+	return nil
+}
+
+func (services) GRPCClient(context.Context, *plugin.GRPCBroker, *grpc.ClientConn) (any, error) {
+	return nil, errors.ErrUnsupported
+}
