@@ -1,0 +1,60 @@
+package files
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A glob picks files by their path below a folder. The zero value picks all.
+// It is matched here, because ripgrep's --glob overrides ignore files.
+type glob struct {
+	pattern  string
+	nameOnly bool
+	negated  bool
+}
+
+// parseGlob splits text into the fixed folders that it starts with, if any, and a glob for what is below them.
+func parseGlob(text string) (dir string, g glob, err error) {
+	g.pattern, g.negated = strings.CutPrefix(text, "!")
+	if !doublestar.ValidatePattern(g.pattern) {
+		return "", g, fmt.Errorf("%q is not a valid glob; close each [ and {, or escape it with a backslash", text)
+	}
+	if strings.HasSuffix(g.pattern, "/") {
+		g.pattern += "**"
+	}
+	switch {
+	case !strings.Contains(g.pattern, "/"):
+		g.nameOnly = true
+	case g.negated:
+		g.pattern = path.Clean(g.pattern)
+	default:
+		dir, g.pattern = doublestar.SplitPattern(g.pattern)
+	}
+	return dir, g, nil
+}
+
+func (g glob) matches(file string) bool {
+	if g.nameOnly {
+		file = path.Base(file)
+	}
+	return g.pattern == "" || doublestar.MatchUnvalidated(g.pattern, file) != g.negated
+}
+
+// simpleName matches the patterns for a name that ripgrep and doublestar read alike.
+var simpleName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\w.*-]*(\{[\w.-]+(,[\w.-]+)*\})?[\w.*-]*$`)
+})
+
+// flags spare ripgrep files that can't match. Unlike a --glob, a --type yields to ignore files.
+func (g glob) flags() []string {
+	name := path.Base(g.pattern)
+	if g.pattern == "" || g.negated || strings.Contains(name, "**") || !simpleName().MatchString(name) {
+		return nil
+	}
+	return []string{"--type-add=wanted:" + name, "--type=wanted"}
+}

@@ -1,0 +1,126 @@
+package files
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+const (
+	usualMatches = 100
+	maxColumns   = 500
+)
+
+type grepArgs struct {
+	Pattern, Path, Glob string
+	IgnoreCase, Literal bool
+	Context             int
+	Limit               *int
+}
+
+func (a grepArgs) flags(limit int) []string {
+	flags := []string{
+		"--regexp=" + a.Pattern, "--with-filename", "--line-number", "--crlf",
+		"--context=" + strconv.Itoa(a.Context), "--no-context-separator",
+		"--max-columns=" + strconv.Itoa(maxColumns), "--max-columns-preview",
+		// Ripgrep holds a file's matches until it has them all.
+		"--max-count=" + strconv.Itoa(min(cmp.Or(limit, maxText), maxText)+1),
+	}
+	if a.IgnoreCase {
+		flags = append(flags, "--ignore-case")
+	}
+	if a.Literal {
+		flags = append(flags, "--fixed-strings")
+	}
+	return flags
+}
+
+func grep(ctx context.Context, _ *sdk.Call, args grepArgs) (*pb.ToolResult, error) {
+	if strings.ContainsAny(args.Pattern, "\n\x00") {
+		return nil, errors.New("the pattern has a line break or a NUL, but grep matches within one line of text; search for one line, with context")
+	}
+	s, err := newSearch(args.Path, args.Glob)
+	if err != nil {
+		return nil, err
+	}
+	list := newListing(s.place, args.Limit, usualMatches)
+	var hits []hit
+	binary := false
+	err = s.run(ctx, list, args.flags(list.limit), func(out *bufio.Reader) bool {
+		h, ok := readHit(out, s.path)
+		if binary = !ok; !ok || !s.covers(h.path) {
+			return true
+		}
+		h.path = printable(s.short(h.path))
+		if h.match && !list.admit(h.String()) || !h.match && !list.fits(h.String()) {
+			hits = dropLeadIn(hits, args.Context)
+			return false
+		}
+		hits = append(hits, h)
+		return true
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case binary && !s.isDir:
+		list.note("The file matches, but is binary.")
+	case list.size == 0 && !s.isDir:
+		list.note("No matches.")
+	case list.size == 0:
+		list.note("No matches. %s", ignoredNote)
+	}
+	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(a.path, b.path) })
+	lines := make([]string, len(hits))
+	for i, h := range hits {
+		lines[i] = h.String()
+	}
+	return list.result(lines), nil
+}
+
+// A hit is a line that matches, or one of context.
+type hit struct {
+	path, text string
+	line       int
+	match      bool
+}
+
+func (h hit) String() string {
+	if h.match {
+		return fmt.Sprintf("%s:%d:%s", h.path, h.line, h.text)
+	}
+	return fmt.Sprintf("%s-%d-%s", h.path, h.line, h.text)
+}
+
+// readHit reads "PATH\x00LINE:TEXT\n", with "-" for ":" in context. Every path starts with root.
+// Ripgrep's --json would be simpler to parse, but it has no limit on a line's length.
+func readHit(out *bufio.Reader, root string) (hit, bool) {
+	path, _ := out.ReadString(0)
+	rest, err := out.ReadString('\n')
+	separator := strings.IndexAny(rest, ":-")
+	if err != nil || separator < 0 {
+		return hit{}, false
+	}
+	// Ripgrep's remark on a binary file has no NUL, so it runs into the next path.
+	path = path[strings.LastIndex(path, "\n"+root)+1 : len(path)-1]
+	line, err := strconv.Atoi(rest[:separator])
+	return hit{path, strings.TrimRight(rest[separator+1:], "\r\n"), line, rest[separator] == ':'}, err == nil
+}
+
+// dropLeadIn removes the context at the end of hits that belongs to a match which isn't shown.
+func dropLeadIn(hits []hit, context int) []hit {
+	for i, last := range slices.Backward(hits) {
+		if last.match {
+			after := slices.DeleteFunc(hits[i:], func(h hit) bool { return h.path != last.path || h.line > last.line+context })
+			return hits[:i+len(after)]
+		}
+	}
+	return hits
+}
