@@ -1,0 +1,31 @@
+import { Logo } from "../design/Logo";
+import { ModelSetup } from "../models/ModelSetup";
+import { useModels } from "../models/store";
+import { folderName, useProject } from "../projects/project";
+
+/** What stands in for the transcript until a session starts. */
+export function Welcome() {
+  const project = useProject();
+  const catalog = useModels((state) => state.catalog);
+  return (
+    <div className="min-h-0 flex-1 overflow-y-auto">
+      <div className="column flex min-h-full flex-col items-center justify-center gap-3 py-6 text-center">
+        {catalog?.models.length === 0 ? (
+          <ModelSetup catalog={catalog} />
+        ) : (
+          <>
+            <Logo size={48} />
+            <h1 className="wrap-anywhere font-semibold text-xl tracking-tight">
+              {project ? `What shall we do in ${folderName(project)}?` : "What shall we work on?"}
+            </h1>
+            <p className="max-w-md text-base text-muted">
+              {project
+                ? "Skep reads, edits and runs commands in this folder, and shows you each step."
+                : "Choose a project folder below, then say what you need."}
+            </p>
+          </>
+        )}
+      </div>
+    </div>
+  );
+}

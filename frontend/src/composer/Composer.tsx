@@ -1,0 +1,113 @@
+import { ArrowUp, Square } from "lucide-react";
+import { Button } from "../design/Button";
+import { ProblemNotice } from "../design/Notice";
+import { Delivery, RunState } from "../gen/sdk/pb/session_pb";
+import { client } from "../host/client";
+import { useAction } from "../host/useAction";
+import { useModelChoice } from "../models/choice";
+import { ModelPicker } from "../models/ModelPicker";
+import { ProjectPicker } from "../projects/ProjectPicker";
+import { useProject } from "../projects/project";
+import { openSession, useOnVisit, useSessions } from "../sessions/store";
+import { useTranscript } from "../transcript/store";
+import { setDraft, settleDraft, useDraft } from "./drafts";
+import { focusMessageField, MessageField } from "./MessageField";
+import { Pending } from "./Pending";
+
+export function Composer() {
+  const session = useSessions((state) => state.open);
+  const running = useTranscript((transcript) => transcript.state === RunState.RUNNING);
+  const project = useProject();
+  const model = useModelChoice();
+  const text = useDraft(session);
+  const sending = useAction();
+  const other = useAction();
+  const problem = sending.problem ?? other.problem;
+  const ready =
+    text.trim() !== "" && !sending.busy && (session !== "" || (project !== "" && model.ref !== ""));
+
+  // A failure belongs to the session where it happened.
+  useOnVisit(() => {
+    sending.dismiss();
+    other.dismiss();
+  });
+
+  function send(delivery: Delivery) {
+    if (!ready) return;
+    focusMessageField();
+    other.dismiss();
+    sending.act(async () => {
+      const sent = await client.send({
+        session,
+        project: session ? "" : project,
+        text,
+        model: model.ref,
+        delivery,
+      });
+      settleDraft(session, sent.session, text);
+      if (useSessions.getState().open === session) openSession(sent.session);
+    });
+  }
+
+  function stop() {
+    focusMessageField();
+    other.act(() => client.stop({ session }));
+  }
+
+  return (
+    <>
+      {problem && <ProblemNotice problem={problem} />}
+      {running && <Pending />}
+      <div className="rounded-2xl border border-line bg-raised shadow-raised has-[textarea:focus]:border-edge">
+        <MessageField
+          text={text}
+          placeholder={
+            running
+              ? "Enter steers the next step. Alt+Enter queues a follow-up."
+              : "Ask for a change, or about the code"
+          }
+          onChange={(next) => setDraft(session, next)}
+          onSend={send}
+        />
+        <div className="flex items-center gap-1 p-2">
+          {!session && <ProjectPicker act={other.act} />}
+          <ModelPicker />
+          <div className="ml-auto flex items-center gap-1.5">
+            {running && text.trim() && (
+              <>
+                <Button
+                  title="Send when the run has finished (Alt+Enter)"
+                  onClick={() => send(Delivery.FOLLOW_UP)}
+                >
+                  Queue
+                </Button>
+                <Button
+                  look="outline"
+                  title="Send before the next step (Enter)"
+                  onClick={() => send(Delivery.STEER)}
+                >
+                  Steer
+                </Button>
+              </>
+            )}
+            {running ? (
+              <Button key="stop" look="primary" label="Stop" onClick={stop}>
+                <Square className="size-3 fill-current" />
+              </Button>
+            ) : (
+              <Button
+                key="send"
+                look="primary"
+                label="Send"
+                disabled={!ready}
+                onClick={() => send(Delivery.STEER)}
+              >
+                <ArrowUp />
+              </Button>
+            )}
+          </div>
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,72 @@
+import * as Dropdown from "@radix-ui/react-dropdown-menu";
+import { Check, ChevronDown, type LucideIcon } from "lucide-react";
+import { Button } from "./Button";
+
+type Props = {
+  /** What is being chosen, for screen readers. */
+  name: string;
+  icon: LucideIcon;
+  text: string;
+  value: string;
+  choices: { value: string; text: string; detail: string }[];
+  onChoose: (value: string) => void;
+  /** A last item that leads to more choices. */
+  more?: { text: string; onSelect: () => void };
+  disabled?: boolean;
+};
+
+const item =
+  "flex cursor-default items-center gap-4 rounded-lg px-2.5 py-1.5 outline-none data-highlighted:bg-hover";
+
+/** A button that shows the current choice and opens to the others. */
+export default function DropdownMenu({
+  name,
+  icon: Icon,
+  text,
+  value,
+  choices,
+  onChoose,
+  more,
+  disabled,
+}: Props) {
+  return (
+    <Dropdown.Root modal={false}>
+      <Dropdown.Trigger asChild disabled={disabled}>
+        <Button aria-label={`${name}: ${text}`}>
+          <Icon className="size-3.5" />
+          <span className="truncate">{text}</span>
+          {!disabled && <ChevronDown className="size-3" />}
+        </Button>
+      </Dropdown.Trigger>
+      <Dropdown.Content
+        side="top"
+        align="start"
+        sideOffset={6}
+        collisionPadding={12}
+        className="z-10 max-h-(--radix-popper-available-height) min-w-60 max-w-md overflow-y-auto rounded-xl border border-line bg-raised p-1 shadow-floating"
+      >
+        <Dropdown.RadioGroup value={value} onValueChange={onChoose}>
+          {choices.map((choice) => (
+            <Dropdown.RadioItem key={choice.value} value={choice.value} className={item}>
+              <span className="min-w-0 flex-1">
+                <span className="block truncate">{choice.text}</span>
+                <span className="block truncate text-muted text-xs">{choice.detail}</span>
+              </span>
+              <Dropdown.ItemIndicator>
+                <Check />
+              </Dropdown.ItemIndicator>
+            </Dropdown.RadioItem>
+          ))}
+        </Dropdown.RadioGroup>
+        {more && (
+          <>
+            <Dropdown.Separator className="my-1 h-px bg-line" />
+            <Dropdown.Item className={item} onSelect={more.onSelect}>
+              {more.text}
+            </Dropdown.Item>
+          </>
+        )}
+      </Dropdown.Content>
+    </Dropdown.Root>
+  );
+}

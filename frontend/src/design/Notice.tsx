@@ -1,0 +1,31 @@
+import { CircleAlert, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Error as Problem } from "../gen/sdk/pb/message_pb";
+
+const tones = {
+  bad: { role: "alert", box: "border-bad/20 bg-bad-wash", icon: "text-bad" },
+  caution: { role: "status", box: "border-accent/20 bg-accent-wash", icon: "text-accent" },
+};
+
+type Props = { tone: keyof typeof tones; icon?: LucideIcon; title: string; children?: ReactNode };
+
+export function Notice({ tone, icon: Icon = CircleAlert, title, children }: Props) {
+  const { role, box, icon } = tones[tone];
+  return (
+    <div role={role} className={`flex gap-2.5 rounded-lg border px-3 py-2.5 text-left text-sm ${box}`}>
+      <Icon className={`mt-0.5 ${icon}`} />
+      <div className="wrap-anywhere min-w-0 whitespace-pre-wrap">
+        <p className="font-medium">{title}</p>
+        {children && <p className="mt-0.5 text-muted">{children}</p>}
+      </div>
+    </div>
+  );
+}
+
+export function ProblemNotice({ problem }: { problem: Problem }) {
+  return (
+    <Notice tone="bad" title={problem.message}>
+      {problem.fix}
+    </Notice>
+  );
+}

@@ -1,0 +1,32 @@
+import { createConnectTransport } from "@connectrpc/connect-web";
+import type { Platform } from "./platform";
+
+/** The page as `skep serve` gives it to a browser. */
+export function browserPlatform(): Platform {
+  takeToken();
+  // Pasting a new address into this tab changes only the fragment, which loads nothing.
+  addEventListener("hashchange", () => takeToken() && location.reload());
+  return {
+    transport: createConnectTransport({
+      baseUrl: "/",
+      useBinaryFormat: true,
+      interceptors: [
+        (next) => (request) => {
+          request.header.set("Authorization", `Bearer ${sessionStorage.getItem("token") ?? ""}`);
+          return next(request);
+        },
+      ],
+    }),
+    openLink: (url) => open(url, "_blank", "noopener,noreferrer"),
+    copy: (text) => navigator.clipboard.writeText(text),
+  };
+}
+
+/** Moves a token out of the address, so that it isn't bookmarked or shared with it. */
+function takeToken(): boolean {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return false;
+  sessionStorage.setItem("token", encodeURIComponent(token));
+  history.replaceState(null, "", location.pathname);
+  return true;
+}

@@ -1,0 +1,10 @@
+import type { Transport } from "@connectrpc/connect";
+
+/** All that differs between the window and a browser. */
+export type Platform = {
+  transport: Transport;
+  openLink: (url: string) => void;
+  copy: (text: string) => Promise<unknown>;
+  /** The system's folder dialog, where there is one. It gives "" if cancelled. */
+  chooseFolder?: () => Promise<string>;
+};

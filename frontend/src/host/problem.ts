@@ -1,0 +1,21 @@
+import { create } from "@bufbuild/protobuf";
+import { Code, ConnectError } from "@connectrpc/connect";
+import { ErrorSchema, type Error as Problem } from "../gen/sdk/pb/message_pb";
+
+/** Says why a call failed and what to do, in the host's own words if it gave any. */
+export function problemOf(thrown: unknown): Problem {
+  const error = ConnectError.from(thrown);
+  if (error.code === Code.Unauthenticated) {
+    return create(ErrorSchema, {
+      message: "This page's access token is missing or out of date.",
+      fix: "Open the whole address that skep serve printed, with its #token= part. Each start makes a new one.",
+    });
+  }
+  return (
+    error.findDetails(ErrorSchema)[0] ??
+    create(ErrorSchema, {
+      message: `Skep isn't answering: ${error.rawMessage}`,
+      fix: "Check that it is still running.",
+    })
+  );
+}

@@ -1,0 +1,89 @@
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
+import { Code, ConnectError, type Transport } from "@connectrpc/connect";
+import { createConnectTransport } from "@connectrpc/connect-web";
+import { ErrorSchema } from "../gen/sdk/pb/message_pb";
+import type { Platform } from "./platform";
+
+/** The methods of Bridge in cmd/skep-desktop. Bytes cross as base64. */
+type Bridge = {
+  Watch(name: string, request: string): Promise<void>;
+  ChooseFolder(): Promise<string>;
+};
+
+type Runtime = {
+  EventsOn(name: string, listener: (data: string) => void): () => void;
+  BrowserOpenURL(url: string): void;
+  ClipboardSetText(text: string): Promise<boolean>;
+};
+
+/** The page in the Wails window. Anywhere else there is none. */
+export function windowPlatform(): Platform | undefined {
+  const { go, runtime } = window as { go?: { main: { Bridge: Bridge } }; runtime?: Runtime };
+  if (!go || !runtime) return undefined;
+  const bridge = go.main.Bridge;
+  return {
+    transport: {
+      unary: createConnectTransport({ baseUrl: "/", useBinaryFormat: true }).unary,
+      stream: streamOverEvents(bridge, runtime),
+    },
+    openLink: runtime.BrowserOpenURL,
+    copy: runtime.ClipboardSetText,
+    chooseFolder: bridge.ChooseFolder,
+  };
+}
+
+/** Carries Watch, the API's one stream, as Wails events: the asset server can't stream. */
+function streamOverEvents(bridge: Bridge, runtime: Runtime): Transport["stream"] {
+  // Calls to Go aren't ordered and the last Watch wins, so each waits for the one before.
+  let opening: Promise<unknown> = Promise.resolve();
+
+  async function* watch(request: Uint8Array, signal: AbortSignal | undefined) {
+    const name = `watch-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
+    const frames: string[] = [];
+    let failure: ConnectError | undefined;
+    let wake = () => {};
+    const unlisten = [
+      runtime.EventsOn(name, (frame) => {
+        frames.push(frame);
+        wake();
+      }),
+      runtime.EventsOn(`${name}-end`, (reason) => {
+        const value = fromBinary(ErrorSchema, base64Decode(reason));
+        failure = new ConnectError(value.message, Code.Unavailable, undefined, [
+          { desc: ErrorSchema, value },
+        ]);
+        wake();
+      }),
+    ];
+    signal?.addEventListener("abort", () => wake(), { once: true });
+    try {
+      const opened = opening.then(() =>
+        signal?.aborted ? undefined : bridge.Watch(name, base64Encode(request)),
+      );
+      opening = opened.catch(() => {});
+      await opened;
+      for (;;) {
+        signal?.throwIfAborted();
+        const frame = frames.shift();
+        if (frame !== undefined) yield base64Decode(frame);
+        else if (failure) throw failure;
+        else await new Promise<void>((resolve) => (wake = resolve));
+      }
+    } finally {
+      for (const off of unlisten) off();
+    }
+  }
+
+  return async (method, signal, _timeout, _header, input) => {
+    async function* responses() {
+      for await (const request of input) {
+        for await (const frame of watch(toBinary(method.input, create(method.input, request)), signal)) {
+          yield fromBinary(method.output, frame);
+        }
+      }
+    }
+    const [header, trailer] = [new Headers(), new Headers()];
+    return { stream: true, service: method.parent, method, header, trailer, message: responses() };
+  };
+}

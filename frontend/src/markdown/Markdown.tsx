@@ -1,0 +1,43 @@
+import { memo, useDeferredValue, useMemo } from "react";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import { blocksOf } from "./blocks";
+import { CodeBlock } from "./CodeBlock";
+import { Link } from "./Link";
+import "./markdown.css";
+
+// A model's text is untrusted: HTML shows as text, and an image is only a link to it.
+const components: Components = {
+  a: ({ href, children }) => <Link href={href}>{children}</Link>,
+  img: ({ src, alt }) => <Link href={src}>{alt ? `Image: ${alt}` : "Image"}</Link>,
+  input: ({ checked }) => <input type="checkbox" checked={checked} disabled aria-label="Done" />,
+  pre: ({ node }) => {
+    const code = node?.children[0];
+    if (code?.type !== "element") return null;
+    const language = String(code.properties.className ?? "").replace("language-", "");
+    const text = code.children[0]?.type === "text" ? code.children[0].value : "";
+    return <CodeBlock language={language} code={text.replace(/\n$/, "")} />;
+  },
+};
+
+const Block = memo(function Block({ source }: { source: string }) {
+  return (
+    <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
+      {source}
+    </ReactMarkdown>
+  );
+});
+
+export function Markdown({ text, streaming }: { text: string; streaming: boolean }) {
+  // Parsing yields to typing.
+  const shown = useDeferredValue(text);
+  const blocks = useMemo(() => blocksOf(shown, streaming), [shown, streaming]);
+  return (
+    <div className="markdown">
+      {blocks.map((source, i) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
+        <Block key={i} source={source} />
+      ))}
+    </div>
+  );
+}

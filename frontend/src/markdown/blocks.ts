@@ -1,0 +1,15 @@
+import { Lexer } from "marked";
+import remend from "remend";
+
+/** Splits Markdown at its top level, so that a stream redraws only its last block. */
+export function blocksOf(text: string, streaming: boolean): string[] {
+  const tokens = Lexer.lex(text);
+  // A reference must stay with its definition.
+  if (Object.keys(tokens.links).length > 0) return [text];
+  const blocks = tokens.filter(({ type }) => type !== "space");
+  return blocks.map(({ type, raw }, i) =>
+    streaming && i === blocks.length - 1 && type !== "code"
+      ? remend(raw, { linkMode: "text-only", katex: false })
+      : raw,
+  );
+}

@@ -1,0 +1,20 @@
+import { Notice, ProblemNotice } from "../design/Notice";
+import { useSessions } from "../sessions/store";
+import { useModelChoice } from "./choice";
+import { useModels } from "./store";
+
+/** Why the next message has no model to go to, if it has none. */
+export function ModelProblem() {
+  const { catalog, problem: unreadable } = useModels();
+  const { problem: unusable } = useModelChoice();
+  const open = useSessions((state) => state.open);
+  const problem = unreadable ?? unusable;
+  if (problem) return <ProblemNotice problem={problem} />;
+  // With no session open, ModelSetup says this at length.
+  if (!open || catalog?.models.length !== 0) return null;
+  return (
+    <Notice tone="caution" title="No model is set up.">
+      Add one to {catalog.path}. New session shows an example.
+    </Notice>
+  );
+}

@@ -1,0 +1,14 @@
+import { client } from "../host/client";
+import { remember, useRemembered } from "../storage/remembered";
+
+/** The folder that a new session will work in, or "". */
+export const useProject = () => useRemembered("project");
+
+export const setProject = (project: string) => remember("project", project);
+
+/** Makes a folder the project, if the host accepts it as one. */
+export async function openProject(path: string) {
+  setProject((await client.openProject({ path })).project);
+}
+
+export const folderName = (path: string) => path.split(/[/\\]/).findLast(Boolean) ?? path;

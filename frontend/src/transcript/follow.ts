@@ -1,0 +1,69 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { useEffect, useLayoutEffect, useState } from "react";
+import type { Error as Problem } from "../gen/sdk/pb/message_pb";
+import { client } from "../host/client";
+import { problemOf } from "../host/problem";
+import { openSession, refreshSessions, useSessions } from "../sessions/store";
+import { clearTranscript, latestTranscript, updateTranscript } from "./store";
+import { newest, opened, withEarlier, withEvent, withSummary } from "./transcript";
+
+const pageSize = 150;
+const reconnectMs = 1000;
+
+/** Keeps the transcript and the list of sessions current. It returns why it can't, while it can't. */
+export function useFollow(session: string): Problem | undefined {
+  const [problem, setProblem] = useState<Problem>();
+  // Before paint, so that no frame shows one session's transcript under another's title.
+  useLayoutEffect(() => {
+    const left = new AbortController();
+    clearTranscript();
+    follow(session, left.signal, setProblem);
+    return () => left.abort();
+  }, [session]);
+  useEffect(
+    () =>
+      useSessions.subscribe(({ list }) => {
+        const summary = list?.find(({ id }) => id === latestTranscript().session);
+        updateTranscript((transcript) => withSummary(transcript, summary));
+      }),
+    [],
+  );
+  return problem;
+}
+
+export async function loadEarlier() {
+  const { session, nodes } = latestTranscript();
+  const page = await client.getSession({ session, leaf: nodes[0]?.parent, limit: pageSize });
+  updateTranscript((transcript) => withEarlier(transcript, page));
+}
+
+async function follow(session: string, signal: AbortSignal, report: (problem?: Problem) => void) {
+  while (!signal.aborted) {
+    try {
+      await watch(session, signal, () => report(undefined));
+    } catch (thrown) {
+      if (signal.aborted) return;
+      const { code } = ConnectError.from(thrown);
+      if (session && code === Code.NotFound) return openSession("");
+      report(problemOf(thrown));
+      if (code === Code.Unauthenticated) return;
+    }
+    await new Promise((resolve) => setTimeout(resolve, reconnectMs));
+  }
+}
+
+async function watch(session: string, signal: AbortSignal, onConnect: () => void) {
+  if (latestTranscript().session !== session) {
+    const page = await client.getSession({ session, limit: pageSize }, { signal });
+    signal.throwIfAborted();
+    updateTranscript(() => opened(page));
+  }
+  let first = true;
+  for await (const response of client.watch({ session, after: newest(latestTranscript()) }, { signal })) {
+    signal.throwIfAborted();
+    if (first) onConnect();
+    if (first || response.sessionsChanged) refreshSessions();
+    first = false;
+    updateTranscript((transcript) => response.events.reduce(withEvent, transcript));
+  }
+}

@@ -1,0 +1,26 @@
+import { create } from "zustand";
+import { blank, type Transcript } from "./transcript";
+
+/** The open session's transcript, at most one frame behind its events. */
+export const useTranscript = create<Transcript>(() => blank);
+
+let latest = blank;
+let scheduled = false;
+
+export const latestTranscript = () => latest;
+
+/** Changes the transcript. However many changes come, React sees one a frame. */
+export function updateTranscript(change: (transcript: Transcript) => Transcript) {
+  latest = change(latest);
+  if (scheduled) return;
+  scheduled = true;
+  requestAnimationFrame(() => {
+    scheduled = false;
+    useTranscript.setState(latest, true);
+  });
+}
+
+export function clearTranscript() {
+  latest = blank;
+  useTranscript.setState(latest, true);
+}

@@ -1,0 +1,140 @@
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { describe, expect, test } from "vitest";
+import { GetSessionResponseSchema } from "../gen/host/api/apipb/api_pb";
+import { type PartSchema, Role, StopReason } from "../gen/sdk/pb/message_pb";
+import { EventSchema, type NodeSchema, RunState, SessionSchema } from "../gen/sdk/pb/session_pb";
+import { waiting } from "./queue";
+import { replyRows, rowsOf } from "./rows";
+import { blank, outputLimit, type Transcript, withEarlier, withEvent, withSummary } from "./transcript";
+
+type EventKind = MessageInitShape<typeof EventSchema>["kind"];
+type NodeKind = MessageInitShape<typeof NodeSchema>["kind"];
+type PartKind = MessageInitShape<typeof PartSchema>["kind"];
+
+const node = (id: number, kind: NodeKind, delivers = 0): EventKind => ({
+  case: "node",
+  value: { id, parent: id - 1, kind, delivers },
+});
+const message = (role: Role, parts: PartKind[], stop?: StopReason): NodeKind => ({
+  case: "message",
+  value: { role, stop, parts: parts.map((kind) => ({ kind })) },
+});
+const text = (value: string): PartKind => ({ case: "text", value });
+const call = (id: string, name = "", args = ""): PartKind => ({
+  case: "toolCall",
+  value: { id, name, arguments: args },
+});
+const result = (callId: string) => message(Role.TOOL, [{ case: "toolResult", value: { callId } }]);
+const delta = (index: number, kind: PartKind): EventKind => ({
+  case: "delta",
+  value: { index, part: { kind } },
+});
+const output = (callId: string, value: string): EventKind => ({
+  case: "toolOutput",
+  value: { callId, text: value },
+});
+const queued = (value: string): NodeKind => ({ case: "queued", value: { text: value } });
+const start: NodeKind = { case: "runStart", value: {} };
+const end = (state: RunState): NodeKind => ({ case: "runEnd", value: { state } });
+
+const after = (from: Transcript, ...kinds: EventKind[]) =>
+  kinds.map((kind) => create(EventSchema, { kind })).reduce(withEvent, from);
+const rows = ({ nodes, state, reply }: Transcript) => [...rowsOf(nodes, state), ...replyRows(nodes, reply)];
+const kinds = (transcript: Transcript) => rows(transcript).map(({ kind }) => kind);
+
+const asked = after(blank, node(1, start), node(2, message(Role.USER, [text("hi")])));
+
+describe("a reply", () => {
+  test("joins its deltas by index, in the order of first appearance", () => {
+    const live = after(
+      asked,
+      delta(7, text("a")),
+      delta(2, call("c", "ls", "{")),
+      delta(7, text("b")),
+      delta(2, call("", "", "}")),
+    );
+    expect(rows(live).slice(1)).toMatchObject([
+      { text: "ab" },
+      { call: { id: "c", name: "ls", arguments: "{}" } },
+    ]);
+  });
+
+  test("outlasts a queued message, and keeps its row when it is committed", () => {
+    const live = after(asked, delta(0, text("a")), node(3, queued("later")));
+    const done = after(live, node(4, message(Role.ASSISTANT, [text("ab")])));
+    expect(rows(done).slice(1)).toMatchObject([{ id: rows(live)[1]?.id, text: "ab", streaming: false }]);
+  });
+
+  test("starts over on a retry, whose notice lasts until the next delta", () => {
+    const retrying = after(asked, delta(0, text("lost")), { case: "retry", value: { attempt: 1 } });
+    expect([retrying.retry?.attempt, kinds(retrying)]).toEqual([1, ["user"]]);
+    expect(after(retrying, delta(0, text("new"))).retry).toBeUndefined();
+  });
+
+  test("is marked when the output limit cut it", () => {
+    const cut = after(asked, node(3, message(Role.ASSISTANT, [text("a")], StopReason.LENGTH)));
+    expect(kinds(cut)).toEqual(["user", "text", "cut"]);
+  });
+});
+
+describe("a reconnection", () => {
+  test("doubles neither nodes nor progress", () => {
+    const progress = [delta(0, text("a")), output("c", "x")];
+    const once = after(asked, ...progress);
+    expect(after(once, node(2, start), { case: "resync", value: {} }, ...progress)).toEqual(once);
+  });
+});
+
+describe("a call", () => {
+  const calling = after(asked, node(3, message(Role.ASSISTANT, [call("a"), call("b")])));
+
+  test("has live output until its own result comes", () => {
+    const answered = after(calling, output("a", "1"), output("b", "2"), node(4, result("b")));
+    expect([...answered.calls.keys()]).toEqual(["a"]);
+    expect(rows(answered).map((row) => "result" in row)).toEqual([false, false, true]);
+  });
+
+  test("keeps only the end of endless output", () => {
+    const kept = after(calling, output("a", "x".repeat(outputLimit)), output("a", "end")).calls.get(
+      "a",
+    )?.output;
+    expect([kept?.length, kept?.slice(-3)]).toEqual([outputLimit, "end"]);
+  });
+
+  test("is joined to its result across pages, however often a page arrives", () => {
+    const page = create(GetSessionResponseSchema, { session: {}, nodes: calling.nodes });
+    const last = after(blank, node(4, result("a")));
+    expect(kinds(last)).toEqual(["call"]);
+    expect(kinds(withEarlier(withEarlier(last, page), page))).toEqual(["user", "call", "call"]);
+  });
+});
+
+describe("a queued message", () => {
+  const two = after(asked, node(3, queued("one")), node(4, queued("two")));
+  const delivered = after(two, node(5, message(Role.USER, [text("two")]), 4));
+
+  test("waits until a node delivers it", () => {
+    expect([...waiting(two.nodes).keys()]).toEqual([3, 4]);
+    expect([...waiting(delivered.nodes).keys()]).toEqual([3]);
+  });
+
+  test("is not sent if its run ends first, and doesn't wait for the next", () => {
+    const next = after(delivered, node(6, end(RunState.STOPPED)), node(7, start));
+    expect(rows(next).slice(2)).toMatchObject([{ kind: "end" }, { kind: "unsent", text: "one" }]);
+    expect(waiting(next.nodes).size).toBe(0);
+  });
+});
+
+describe("a run that ends without a node", () => {
+  const summary = (last: number) => create(SessionSchema, { state: RunState.INTERRUPTED, last });
+
+  test("is interrupted if its summary says so, unless the summary is out of date", () => {
+    expect(rows(withSummary(asked, summary(2))).at(-1)).toMatchObject({ state: RunState.INTERRUPTED });
+    expect(withSummary(asked, summary(1))).toBe(asked);
+  });
+
+  test("fails on a halt", () => {
+    const halted = after(asked, { case: "halt", value: { message: "disk full" } });
+    expect(halted).toMatchObject({ state: RunState.FAILED, halt: { message: "disk full" } });
+  });
+});

@@ -1,0 +1,115 @@
+import { create } from "@bufbuild/protobuf";
+import type { GetSessionResponse } from "../gen/host/api/apipb/api_pb";
+import { type Delta, type Part, PartSchema, type Error as Problem } from "../gen/sdk/pb/message_pb";
+import { type Event, type Node, type Retry, RunState, type Session } from "../gen/sdk/pb/session_pb";
+
+/** What the page knows of one session: the end of its log, and the progress that isn't stored. */
+export type Transcript = {
+  session: string;
+  nodes: Node[];
+  state: RunState;
+  /** The unfinished reply's parts, by their deltas' index. */
+  reply: ReadonlyMap<number, Part>;
+  /** The calls that are running, by id. */
+  calls: ReadonlyMap<string, { plugin: string; output: string }>;
+  retry?: Retry;
+  halt?: Problem;
+};
+
+const noProgress = { reply: new Map(), calls: new Map(), retry: undefined } satisfies Partial<Transcript>;
+
+export const blank: Transcript = { session: "", nodes: [], state: RunState.UNSPECIFIED, ...noProgress };
+
+/** Live output is only a sign of progress, so its start may be dropped. */
+export const outputLimit = 64 * 1024;
+
+export function opened({ session, nodes }: GetSessionResponse): Transcript {
+  return { ...blank, session: session?.id ?? "", nodes, state: session?.state ?? RunState.UNSPECIFIED };
+}
+
+export const newest = (transcript: Transcript) => transcript.nodes.at(-1)?.id ?? 0;
+
+/** Adds an earlier page, if it is the one that comes just before. */
+export function withEarlier(transcript: Transcript, { session, nodes }: GetSessionResponse): Transcript {
+  const fits = session?.id === transcript.session && nodes.at(-1)?.id === transcript.nodes[0]?.parent;
+  return fits ? { ...transcript, nodes: [...nodes, ...transcript.nodes] } : transcript;
+}
+
+/** A host that dies writes no node, so only the session's summary tells of it. */
+export function withSummary(transcript: Transcript, summary: Session | undefined): Transcript {
+  const died =
+    transcript.state === RunState.RUNNING &&
+    summary?.state === RunState.INTERRUPTED &&
+    summary.last === newest(transcript);
+  return died ? { ...transcript, ...noProgress, state: summary.state } : transcript;
+}
+
+export function withEvent(transcript: Transcript, { kind }: Event): Transcript {
+  switch (kind.case) {
+    case "node":
+      return withNode(transcript, kind.value);
+    case "delta":
+      return { ...transcript, reply: withDelta(transcript.reply, kind.value), retry: undefined };
+    case "toolStart": {
+      const { callId, plugin } = kind.value;
+      return { ...transcript, calls: new Map(transcript.calls).set(callId, { plugin, output: "" }) };
+    }
+    case "toolOutput": {
+      const { callId, text } = kind.value;
+      const { plugin = "", output = "" } = transcript.calls.get(callId) ?? {};
+      const call = { plugin, output: (output + text).slice(-outputLimit) };
+      return { ...transcript, calls: new Map(transcript.calls).set(callId, call) };
+    }
+    case "retry":
+      return { ...transcript, reply: noProgress.reply, retry: kind.value };
+    case "resync":
+      return { ...transcript, ...noProgress };
+    case "halt":
+      return { ...transcript, ...noProgress, state: RunState.FAILED, halt: kind.value };
+    default:
+      return transcript;
+  }
+}
+
+function withNode(transcript: Transcript, node: Node): Transcript {
+  if (node.id <= newest(transcript)) return transcript;
+  const next = { ...transcript, nodes: [...transcript.nodes, node] };
+  switch (node.kind.case) {
+    case "runStart":
+      return { ...next, ...noProgress, state: RunState.RUNNING, halt: undefined };
+    case "runEnd":
+      return { ...next, ...noProgress, state: node.kind.value.state };
+    case "message": {
+      const first = node.kind.value.parts[0]?.kind;
+      if (first?.case !== "toolResult") return { ...next, reply: noProgress.reply, retry: undefined };
+      const calls = new Map(next.calls);
+      calls.delete(first.value.callId);
+      return { ...next, calls };
+    }
+    default:
+      return next;
+  }
+}
+
+function withDelta(reply: Transcript["reply"], { index, part }: Delta): Transcript["reply"] {
+  return part ? new Map(reply).set(index, joined(reply.get(index), part)) : reply;
+}
+
+function joined(start: Part | undefined, fragment: Part): Part {
+  const [a, b] = [start?.kind, fragment.kind];
+  if (a?.case === "text" && b.case === "text") {
+    return create(PartSchema, { kind: { case: "text", value: a.value + b.value } });
+  }
+  if (a?.case === "thinking" && b.case === "thinking") {
+    return create(PartSchema, { kind: { case: "thinking", value: { text: a.value.text + b.value.text } } });
+  }
+  if (a?.case === "toolCall" && b.case === "toolCall") {
+    const value = {
+      id: b.value.id || a.value.id,
+      name: b.value.name || a.value.name,
+      arguments: a.value.arguments + b.value.arguments,
+    };
+    return create(PartSchema, { kind: { case: "toolCall", value } });
+  }
+  return fragment;
+}
