@@ -40,8 +40,7 @@ func (r reader) read(ctx context.Context, _ *sdk.Call, args readArgs) (*pb.ToolR
 
 	var hash maphash.Hash
 	hash.SetSeed(r.seen.seed)
-	// The buffer holds a full page and a byte more, or all of a smaller file.
-	in := bufio.NewReaderSize(io.TeeReader(file, &hash), int(min(info.Size()+sniffSize, maxText+1)))
+	in := bufio.NewReaderSize(io.TeeReader(file, &hash), maxText+1)
 	start, _ := in.Peek(sniffSize) // An error comes again on the next read.
 	if isBinary(string(start)) {
 		return nil, notText(p, string(start))
@@ -79,6 +78,7 @@ type page struct {
 }
 
 // readPage takes up to limit lines, from line first. With toEnd it goes on to count the rest.
+// The buffer of in must be larger than a page, to show whether there is more.
 func readPage(in *bufio.Reader, first, limit int, toEnd bool) (page, error) {
 	skipped, err := skipLines(in, first-1)
 	if err != nil {

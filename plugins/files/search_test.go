@@ -1,0 +1,202 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/skep-agent/skep/plugins/internal/tooltest"
+)
+
+// each returns files that all hold one line, "x".
+func each(paths ...string) tree {
+	files := tree{}
+	for _, path := range paths {
+		files[path] = "x\n"
+	}
+	return files
+}
+
+// covers checks that find and grep both reach just the files in want.
+func covers(t *testing.T, c *tooltest.Client, path, glob string, want ...string) {
+	t.Helper()
+	found := c.OK("find", args{"path": path, "pattern": glob})
+	matched := c.OK("grep", args{"path": path, "glob": glob, "pattern": "^x$"})
+	if len(want) == 0 {
+		tooltest.Contains(t, found, "No files match")
+		tooltest.Contains(t, matched, "No matches")
+		return
+	}
+	tooltest.Equal(t, found, strings.Join(want, "\n"))
+	tooltest.Equal(t, matched, strings.Join(want, ":1:x\n")+":1:x")
+}
+
+func TestGlobsAreAnchoredAtTheSearchPath(t *testing.T) {
+	c := project(t, tree{"src/keep": ""})
+	t.Chdir("src")
+	put(t, each("top.ts", "src/a.ts", "src/b.tsx", "src/deep/c.ts", "lib/src/d.ts", "lib/[id]/e:f.js"))
+	root, err := syscall.Getwd()
+	tooltest.Must(t, err)
+	covers(t, c, "", "./src/*.ts", "src/a.ts")
+	covers(t, c, "", "src/**/*.ts", "src/a.ts", "src/deep/c.ts")
+	covers(t, c, "", root+"/src/*.{ts,tsx}", "src/a.ts", "src/b.tsx")
+	covers(t, c, "", "./*.ts", "top.ts")
+	covers(t, c, "", "**/src/*.ts", "lib/src/d.ts", "src/a.ts")
+	covers(t, c, "", "{lib/src,src/deep}/*.ts", "lib/src/d.ts", "src/deep/c.ts")
+	covers(t, c, "", "{top.ts,src/a.ts}", "src/a.ts", "top.ts")
+	covers(t, c, "", "src/deep/", "src/deep/c.ts")
+	covers(t, c, "", `lib/\[id\]/e:*`, "lib/[id]/e:f.js")
+	covers(t, c, "lib", "src/*.ts", "lib/src/d.ts")
+	covers(t, c, "src", "*.ts", "src/a.ts", "src/deep/c.ts")
+	covers(t, c, "src", "!*.ts", "src/b.tsx")
+	covers(t, c, "", "absent/*.ts")
+	c.Fails("find", args{"pattern": "[a"}, "not a valid glob")
+	c.Fails("find", args{"pattern": "*", "path": "absent"}, "does not exist")
+}
+
+func TestDotFoldersAreSearchedButGitsOwnIsNot(t *testing.T) {
+	c := project(t, each(".github/workflows/ci.yml", ".git/a.yml", "nested/.git/b.yml"))
+	covers(t, c, "", ".github/workflows/*.yml", ".github/workflows/ci.yml")
+	covers(t, c, "", "**", ".github/workflows/ci.yml")
+	tooltest.Equal(t, c.OK("ls", args{}), ".git/\n.github/\nnested/")
+	c.Fails("grep", args{"pattern": "x", "path": ".git"}, "never searched")
+	c.Fails("find", args{"pattern": "nested/.git/*"}, "never searched")
+}
+
+func TestIgnoreFilesAreFollowedAsGitDoes(t *testing.T) {
+	c := project(t, each("a.t", "skip.t", "local.t", "dot.t", "out/b.t", "src/c.t", "src/gen/d.t", "src/skip.t", "src/own.t", "src/x/gen/e.t", "src/x/y/f.t"))
+	git := func(args ...string) string {
+		out, err := exec.Command("git", args...).Output()
+		tooltest.Must(t, err)
+		return string(out)
+	}
+	git("init")
+	put(t, tree{
+		".gitignore": "skip.t\r\nout/\n/src/gen/\nsrc/x/y\n", "src/.gitignore": "!skip.t\nown.t\n",
+		".git/info/exclude": "local.t\n", ".ignore": "dot.t\n",
+	})
+	for _, dir := range []string{".", "src", "src/x"} {
+		want := strings.Fields(git("ls-files", "--others", "--exclude-standard", dir+"/*.t"))
+		slices.Sort(want)
+		covers(t, c, dir, "*.t", want...)
+	}
+	git("init", "nested")
+	put(t, each("nested/skip.t"))
+	covers(t, c, "nested", "*.t", "nested/skip.t")
+}
+
+func TestAMissSaysHowToSearchIgnoredFiles(t *testing.T) {
+	c := project(t, tree{".gitignore": "out\n*.log\n", "out/f": "word", "a.log": "word"})
+	tooltest.Contains(t, c.OK("grep", args{"pattern": "word"}), ignoredNote)
+	tooltest.Contains(t, c.OK("find", args{"pattern": "*.log"}), ignoredNote)
+	tooltest.Equal(t, c.OK("grep", args{"pattern": "word", "path": "out"}), "out/f:1:word")
+	tooltest.Equal(t, c.OK("grep", args{"pattern": "word", "path": "a.log"}), "a.log:1:word")
+}
+
+func TestOnlyARealExcessIsReported(t *testing.T) {
+	c := project(t, each("a", "b", "c"))
+	for tool, pattern := range map[string]string{"grep": "x", "find": "*", "ls": ""} {
+		for _, limit := range []int{0, 3} {
+			tooltest.Equal(t, len(strings.Split(c.OK(tool, args{"pattern": pattern, "limit": limit}), "\n")), 3)
+		}
+		shown, note, _ := strings.Cut(c.OK(tool, args{"pattern": pattern, "limit": 2}), "\n\n")
+		tooltest.Equal(t, strings.Count(shown, "\n"), 1)
+		tooltest.Contains(t, note, "more than these 2")
+	}
+}
+
+func TestGrepOptions(t *testing.T) {
+	c := project(t, tree{"f": "one\r\nA.c\r\nthree\r\nfour\r\nfive\r\nabc\r\n", "latin": "caf\xe9"})
+	tooltest.Equal(t, c.OK("grep", args{"pattern": "a.c$"}), "f:6:abc")
+	tooltest.Equal(t, c.OK("grep", args{"pattern": "a.c", "literal": true, "ignoreCase": true}), "f:2:A.c")
+	tooltest.Equal(t, c.OK("grep", args{"pattern": "caf"}), "latin:1:caf\uFFFD")
+	tooltest.Contains(t, c.OK("grep", args{"pattern": "c", "path": "f", "context": 1, "limit": 1}), "f-1-one\nf:2:A.c\nf-3-three\n\n[There are more")
+	c.Fails("grep", args{"pattern": "f("}, "unclosed group")
+	c.Fails("grep", args{"pattern": "a\nb"}, "one line")
+}
+
+func TestGrepBoundsHugeLinesAndHugeResults(t *testing.T) {
+	c := project(t, tree{"wide": strings.Repeat("wide", 1<<20), "tall": strings.Repeat("tall\n", 1<<20)})
+	wide, tall := c.OK("grep", args{"pattern": "wide"}), c.OK("grep", args{"pattern": "tall", "limit": 0})
+	if len(wide) > 2*maxColumns || len(tall) > maxText+100 {
+		t.Errorf("got %d and %d bytes", len(wide), len(tall))
+	}
+	tooltest.Contains(t, tall, "more than fits")
+}
+
+func TestGrepSkipsBinaryFiles(t *testing.T) {
+	late := "word\n" + strings.Repeat("filler\n", 50_000) + "\x00"
+	c := project(t, tree{"binary": "word\x00", "late1": late, "late2": late})
+	tooltest.Equal(t, c.OK("grep", args{"pattern": "word"}), "late1:1:word\nlate2:1:word")
+	tooltest.Equal(t, c.OK("grep", args{"pattern": "word", "path": "binary"}), "[The file matches, but is binary.]")
+}
+
+func TestRipgrepReadsNoConfig(t *testing.T) {
+	config := filepath.Join(t.TempDir(), "config")
+	put(t, tree{config: "--glob=!f\n"})
+	t.Setenv("RIPGREP_CONFIG_PATH", config)
+	covers(t, project(t, each("f")), "", "**", "f")
+}
+
+func TestStopEndsASearch(t *testing.T) {
+	// Ripgrep waits on this ignore file for as long as the test holds it open.
+	c := project(t, each("f"))
+	tooltest.Must(t, syscall.Mkfifo(".gitignore", 0o644))
+	ctx, stop := context.WithCancel(t.Context())
+	go c.Stream(ctx, "find", args{"pattern": "**"}, func(string) {}) //nolint:errcheck // It is cancelled.
+	fifo, err := os.OpenFile(".gitignore", os.O_WRONLY, 0)
+	tooltest.Must(t, err)
+	defer fifo.Close()
+	stop()
+	tooltest.Await(func() bool {
+		_, err := fifo.WriteString("\n")
+		return err != nil
+	})
+	tooltest.Must(t, os.Remove(".gitignore"))
+	covers(t, c, "", "**", "f")
+}
+
+func TestLsMarksFoldersLinksAndOddNames(t *testing.T) {
+	c := project(t, each("caf\xe9"))
+	tooltest.Must(t, os.Mkdir("empty", 0o755))
+	tooltest.Must(t, os.Symlink("nowhere", "link"))
+	tooltest.Equal(t, c.OK("ls", args{}), "\"caf\\xe9\"\nempty/\nlink -> nowhere")
+	tooltest.Equal(t, c.OK("ls", args{"path": "empty"}), "[The folder is empty.]")
+}
+
+// BenchmarkSearch sets each tool beside bare ripgrep, on 100,000 files.
+func BenchmarkSearch(b *testing.B) {
+	c := project(b, tree{".git/HEAD": "", ".gitignore": "*.log\n", "d7/needle.md": "needle\n"})
+	for i := range 100_000 {
+		put(b, tree{fmt.Sprintf("d%d/e%d/f%d.go", i%50, i%2000, i): "package hay\n"})
+	}
+	tool := func(name string, args args) func() { return func() { c.OK(name, args) } }
+	bare := func(args ...string) func() {
+		return func() {
+			_, err := exec.Command("rg", args...).Output()
+			tooltest.Must(b, err)
+		}
+	}
+	for _, bench := range []struct {
+		name string
+		run  func()
+	}{
+		{"grep", tool("grep", args{"pattern": "needle"})},
+		{"grep-bare", bare("needle", ".")},
+		{"find", tool("find", args{"pattern": "*.md"})},
+		{"find-unfiltered", tool("find", args{"pattern": "**/needle.[m]d"})},
+		{"find-bare", bare("--files", "--glob=*.md")},
+	} {
+		b.Run(bench.name, func(b *testing.B) {
+			for b.Loop() {
+				bench.run()
+			}
+		})
+	}
+}
