@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useRef } from "react";
 import type { Delivery } from "../gen/sdk/pb/session_pb";
+import { useProject } from "../projects/project";
 import { useOnVisit } from "../sessions/store";
 import { deliveryOf } from "./keys";
 
@@ -17,7 +18,9 @@ export const focusMessageField = () => document.getElementById(id)?.focus();
 /** A text area that grows with its text, and takes the focus whenever a session is opened. */
 export function MessageField({ text, placeholder, onChange, onSend }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
-  useEffect(focusMessageField, []);
+  const project = useProject();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: typing is what follows choosing a folder
+  useEffect(focusMessageField, [project]);
   useOnVisit(focusMessageField);
 
   // WebKit has no field-sizing. The holder keeps its height meanwhile, or the transcript would jump.

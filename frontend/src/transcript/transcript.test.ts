@@ -37,16 +37,16 @@ const queued = (value: string): NodeKind => ({ case: "queued", value: { text: va
 const start: NodeKind = { case: "runStart", value: {} };
 const end = (state: RunState): NodeKind => ({ case: "runEnd", value: { state } });
 
-const after = (from: Transcript, ...kinds: EventKind[]) =>
+const play = (from: Transcript, ...kinds: EventKind[]) =>
   kinds.map((kind) => create(EventSchema, { kind })).reduce(withEvent, from);
 const rows = ({ nodes, state, reply }: Transcript) => [...rowsOf(nodes, state), ...replyRows(nodes, reply)];
 const kinds = (transcript: Transcript) => rows(transcript).map(({ kind }) => kind);
 
-const asked = after(blank, node(1, start), node(2, message(Role.USER, [text("hi")])));
+const asked = play(blank, node(1, start), node(2, message(Role.USER, [text("hi")])));
 
 describe("a reply", () => {
   test("joins its deltas by index, in the order of first appearance", () => {
-    const live = after(
+    const live = play(
       asked,
       delta(7, text("a")),
       delta(2, call("c", "ls", "{")),
@@ -60,19 +60,19 @@ describe("a reply", () => {
   });
 
   test("outlasts a queued message, and keeps its row when it is committed", () => {
-    const live = after(asked, delta(0, text("a")), node(3, queued("later")));
-    const done = after(live, node(4, message(Role.ASSISTANT, [text("ab")])));
+    const live = play(asked, delta(0, text("a")), node(3, queued("later")));
+    const done = play(live, node(4, message(Role.ASSISTANT, [text("ab")])));
     expect(rows(done).slice(1)).toMatchObject([{ id: rows(live)[1]?.id, text: "ab", streaming: false }]);
   });
 
   test("starts over on a retry, whose notice lasts until the next delta", () => {
-    const retrying = after(asked, delta(0, text("lost")), { case: "retry", value: { attempt: 1 } });
+    const retrying = play(asked, delta(0, text("lost")), { case: "retry", value: { attempt: 1 } });
     expect([retrying.retry?.attempt, kinds(retrying)]).toEqual([1, ["user"]]);
-    expect(after(retrying, delta(0, text("new"))).retry).toBeUndefined();
+    expect(play(retrying, delta(0, text("new"))).retry).toBeUndefined();
   });
 
   test("is marked when the output limit cut it", () => {
-    const cut = after(asked, node(3, message(Role.ASSISTANT, [text("a")], StopReason.LENGTH)));
+    const cut = play(asked, node(3, message(Role.ASSISTANT, [text("a")], StopReason.LENGTH)));
     expect(kinds(cut)).toEqual(["user", "text", "cut"]);
   });
 });
@@ -80,22 +80,22 @@ describe("a reply", () => {
 describe("a reconnection", () => {
   test("doubles neither nodes nor progress", () => {
     const progress = [delta(0, text("a")), output("c", "x")];
-    const once = after(asked, ...progress);
-    expect(after(once, node(2, start), { case: "resync", value: {} }, ...progress)).toEqual(once);
+    const once = play(asked, ...progress);
+    expect(play(once, node(2, start), { case: "resync", value: {} }, ...progress)).toEqual(once);
   });
 });
 
 describe("a call", () => {
-  const calling = after(asked, node(3, message(Role.ASSISTANT, [call("a"), call("b")])));
+  const calling = play(asked, node(3, message(Role.ASSISTANT, [call("a"), call("b")])));
 
   test("has live output until its own result comes", () => {
-    const answered = after(calling, output("a", "1"), output("b", "2"), node(4, result("b")));
+    const answered = play(calling, output("a", "1"), output("b", "2"), node(4, result("b")));
     expect([...answered.calls.keys()]).toEqual(["a"]);
     expect(rows(answered).map((row) => "result" in row)).toEqual([false, false, true]);
   });
 
   test("keeps only the end of endless output", () => {
-    const kept = after(calling, output("a", "x".repeat(outputLimit)), output("a", "end")).calls.get(
+    const kept = play(calling, output("a", "x".repeat(outputLimit)), output("a", "end")).calls.get(
       "a",
     )?.output;
     expect([kept?.length, kept?.slice(-3)]).toEqual([outputLimit, "end"]);
@@ -103,15 +103,15 @@ describe("a call", () => {
 
   test("is joined to its result across pages, however often a page arrives", () => {
     const page = create(GetSessionResponseSchema, { session: {}, nodes: calling.nodes });
-    const last = after(blank, node(4, result("a")));
+    const last = play(blank, node(4, result("a")));
     expect(kinds(last)).toEqual(["call"]);
     expect(kinds(withEarlier(withEarlier(last, page), page))).toEqual(["user", "call", "call"]);
   });
 });
 
 describe("a queued message", () => {
-  const two = after(asked, node(3, queued("one")), node(4, queued("two")));
-  const delivered = after(two, node(5, message(Role.USER, [text("two")]), 4));
+  const two = play(asked, node(3, queued("one")), node(4, queued("two")));
+  const delivered = play(two, node(5, message(Role.USER, [text("two")]), 4));
 
   test("waits until a node delivers it", () => {
     expect([...waiting(two.nodes).keys()]).toEqual([3, 4]);
@@ -119,7 +119,7 @@ describe("a queued message", () => {
   });
 
   test("is not sent if its run ends first, and doesn't wait for the next", () => {
-    const next = after(delivered, node(6, end(RunState.STOPPED)), node(7, start));
+    const next = play(delivered, node(6, end(RunState.STOPPED)), node(7, start));
     expect(rows(next).slice(2)).toMatchObject([{ kind: "end" }, { kind: "unsent", text: "one" }]);
     expect(waiting(next.nodes).size).toBe(0);
   });
@@ -134,7 +134,7 @@ describe("a run that ends without a node", () => {
   });
 
   test("fails on a halt", () => {
-    const halted = after(asked, { case: "halt", value: { message: "disk full" } });
+    const halted = play(asked, { case: "halt", value: { message: "disk full" } });
     expect(halted).toMatchObject({ state: RunState.FAILED, halt: { message: "disk full" } });
   });
 });

@@ -1,0 +1,70 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { expect } from "@playwright/test";
+import { test } from "./rig/browser";
+
+test("with no model it says how to add one, and notices each change", async ({ app, page, world }) => {
+  app.callsMayFail = true;
+  rmSync(world.modelsFile);
+  await page.goto(app.address);
+  await expect(page.getByRole("main")).toContainText(world.modelsFile);
+  await expect(page.getByRole("main")).toContainText('"providers"');
+  await app.review("no-model");
+
+  writeFileSync(world.modelsFile, '{"providers": {');
+  await expect(page.getByRole("alert")).toContainText("models.json");
+  world.writeModels();
+  await expect(app.button("Model: local/large")).toBeVisible();
+  await expect(page.getByRole("alert")).toBeHidden();
+});
+
+test("a wrong key gives one message, with its fix", async ({ app, page, world }) => {
+  world.writeModels("wrong-key");
+  await app.open();
+  await app.send("Hello");
+  await expect(page.getByRole("alert").getByRole("paragraph")).toHaveText([/key/i, /./]);
+  await expect(app.sidebar.getByRole("img", { name: "Failed" })).toBeVisible();
+  await app.review("error");
+});
+
+test("a retry is announced, and can be stopped", async ({ app, world }) => {
+  await world.script({
+    status: 429,
+    header: { "Retry-After": "50" },
+    body: '{"error":{"message":"Slow down"}}',
+  });
+  await app.open();
+  await app.send("Hello");
+  await expect(app.transcript).toContainText(/Attempt 1 of \d+ failed.*Slow down/s);
+  await app.button("Stop").click();
+  await app.finished("Stopped");
+  await expect(app.transcript).not.toContainText("Attempt");
+});
+
+test("the token leaves the address, and a missing or wrong one is explained", async ({ app, page }) => {
+  app.callsMayFail = true;
+  const { origin } = new URL(app.address);
+  for (const address of [origin, `${origin}/index.html#token=wrong`]) {
+    await page.goto(address);
+    await expect(page.getByRole("alert")).toContainText("skep serve");
+  }
+  await page.goto(app.address);
+  await expect(app.message).toBeFocused();
+  expect(page.url()).toBe(`${origin}/`);
+});
+
+test("the folder picker browses, and says why a folder can't be a project", async ({ app, page, world }) => {
+  app.callsMayFail = true;
+  await page.goto(app.address);
+  await app.button("Choose a folder").click();
+  await app.button("home").click();
+  await expect(page.getByLabel("Folder path")).toHaveValue(world.home);
+  await app.button("Open folder").click();
+  await expect(page.getByRole("alert")).toContainText("home");
+  await app.review("folders");
+
+  await app.button("Parent folder").click();
+  await app.button("abacus").click();
+  await expect(page.getByLabel("Folder path")).toHaveValue(world.project);
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("heading", { level: 1 })).toContainText("abacus");
+});

@@ -1,0 +1,33 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+export const bin = (name: string) => join(import.meta.dirname, "../../../bin", name);
+
+/** A process that a test started, and must end. */
+export class Program {
+  readonly #child: ChildProcess;
+  readonly #ended: Promise<unknown>;
+  readonly #firstLine: Promise<string[]>;
+  stderr = "";
+
+  constructor(command: string, args: string[], options: { env?: NodeJS.ProcessEnv; cwd?: string } = {}) {
+    const child = spawn(command, args, options);
+    child.stderr.on("data", (data) => (this.stderr += data));
+    this.#child = child;
+    this.#firstLine = once(createInterface(child.stdout), "line");
+    this.#ended = once(child, "exit").catch((error) => (this.stderr += error));
+  }
+
+  async firstLine(): Promise<string> {
+    const [line] = await Promise.race([this.#firstLine, this.#ended.then(() => [])]);
+    if (line === undefined) throw new Error(`${this.#child.spawnfile} ended at once: ${this.stderr}`);
+    return line;
+  }
+
+  async end(signal: NodeJS.Signals = "SIGTERM") {
+    this.#child.kill(signal);
+    await this.#ended;
+  }
+}

@@ -1,0 +1,78 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test as base } from "@playwright/test";
+import { bin, Program } from "./program";
+
+/** The JSON of a Reply in sdk/scripted. */
+export type Reply = {
+  expect?: string;
+  reject?: string;
+  thinking?: string;
+  text?: string;
+  calls?: { name: string; args: object }[];
+  delayMs?: number;
+  hang?: boolean;
+  status?: number;
+  header?: Record<string, string>;
+  body?: string;
+};
+
+/** A scratch home folder, a repository whose test fails, and a scripted model. */
+export class World {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "skep-")));
+  readonly project = join(this.root, "abacus");
+  readonly home = join(this.root, "home");
+  readonly modelsFile = join(this.root, "data", "models.json");
+  readonly env = {
+    PATH: process.env.PATH,
+    LANG: "C.UTF-8",
+    HOME: this.home,
+    SKEP_HOME: join(this.root, "data"),
+  };
+
+  constructor(readonly modelURL: string) {
+    for (const folder of [this.project, this.home, this.env.SKEP_HOME]) mkdirSync(folder);
+    this.write("sum.sh", "# Prints the sum of two integers.\nsum() {\n  echo $(($1 - $2))\n}\n");
+    this.write(
+      "test.sh",
+      '. ./sum.sh\ngot=$(sum 2 3)\n[ "$got" = 5 ] || { echo "FAIL: sum 2 3 gave $got, not 5"; exit 1; }\necho "PASS: 1 test"\n',
+    );
+    execFileSync("git", ["init", "-q"], { cwd: this.project, env: this.env });
+    this.writeModels();
+  }
+
+  write(name: string, text: string) {
+    writeFileSync(join(this.project, name), text);
+  }
+
+  writeModels(apiKey = "right-key") {
+    const local = {
+      api: "openai-completions",
+      baseUrl: `${this.modelURL}/v1`,
+      apiKey,
+      models: [{ id: "large" }, { id: "small" }],
+    };
+    writeFileSync(this.modelsFile, JSON.stringify({ providers: { local } }));
+  }
+
+  async script(...replies: Reply[]) {
+    const response = await fetch(`${this.modelURL}/script`, {
+      method: "POST",
+      body: JSON.stringify(replies),
+    });
+    if (!response.ok) throw new Error(await response.text());
+  }
+}
+
+export const test = base.extend<{ world: World }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  world: async ({}, provide) => {
+    const model = new Program(bin("skep-scripted"), ["-key", "right-key"]);
+    const world = new World(await model.firstLine());
+    await provide(world);
+    await model.end();
+    rmSync(world.root, { recursive: true, force: true, maxRetries: 5 });
+  },
+});

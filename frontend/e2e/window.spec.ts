@@ -1,0 +1,57 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import { test } from "./rig/desktop";
+import { mend, paragraphs, request } from "./rig/scripts";
+
+test("in the real window, the agent mends a test; a reply is stopped; the session reopens", async ({
+  desktop,
+  world,
+}) => {
+  await world.script(...mend, { text: `${paragraphs(40)}\n\nHalf a thought`, hang: true });
+  await desktop.launch();
+  await desktop.click("Choose a folder");
+  await desktop.focus("Choose a project folder");
+  await desktop.xdotool("type", world.project);
+  await desktop.xdotool("key", "Return");
+  await desktop.shows("What shall we do in abacus?");
+  await desktop.focus("^Skep$");
+
+  await desktop.send(request);
+  for (const text of ["FAIL: sum 2 3", "PASS: 1 test", "the test passes"]) await desktop.shows(text);
+  expect(readFileSync(join(world.project, "sum.sh"), "utf8")).toContain("$1 + $2");
+  const highlighted = () => document.querySelector(".markdown pre span[style]") !== null;
+  await expect.poll(() => desktop.page.evaluate(highlighted)).toBe(true);
+  await desktop.screenshot("window");
+
+  await desktop.send("Tell me more");
+  await desktop.shows("Half a thought");
+  await desktop.click("Stop");
+  await desktop.shows("Stopped");
+  const fromBottom = () => {
+    const view = document.querySelector("[aria-label=Transcript]") as HTMLElement;
+    return view.scrollHeight - view.scrollTop - view.clientHeight;
+  };
+  await expect.poll(() => desktop.page.evaluate(fromBottom)).toBeLessThan(2);
+  expect(desktop.page.errors).toEqual([]);
+
+  await desktop.quit();
+  await desktop.launch();
+  await desktop.click("The test for sum");
+  for (const text of ["PASS: 1 test", "Half a thought", "Stopped"]) await desktop.shows(text);
+  await expect.poll(() => desktop.page.evaluate(fromBottom)).toBeLessThan(2);
+
+  const inlineScriptRuns = () => {
+    document.head.append(Object.assign(document.createElement("script"), { text: "document.title = 'ran'" }));
+    return document.title === "ran";
+  };
+  expect(await desktop.page.evaluate(inlineScriptRuns)).toBe(false);
+});
+
+test("the window says why the host can't open", async ({ desktop, world }) => {
+  desktop.env.SKEP_HOME = join(world.project, "sum.sh", "data");
+  await desktop.launch();
+  await desktop.shows("Skep can't open");
+  await desktop.shows("sum.sh");
+  await desktop.screenshot("window-unavailable");
+});
