@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -28,11 +27,14 @@ type grepArgs struct {
 
 func (a grepArgs) flags(limit int) []string {
 	flags := []string{
-		"--regexp=" + a.Pattern, "--with-filename", "--line-number", "--crlf",
+		"--regexp=" + a.Pattern, "--with-filename", "--line-number",
 		"--context=" + strconv.Itoa(a.Context), "--no-context-separator",
 		"--max-columns=" + strconv.Itoa(maxColumns), "--max-columns-preview",
 		// Ripgrep holds a file's matches until it has them all.
 		"--max-count=" + strconv.Itoa(min(cmp.Or(limit, maxText), maxText)+1),
+	}
+	if a.Literal || !strings.Contains(a.Pattern, `\r`) {
+		flags = append(flags, "--crlf") // It lets $ match before a CR, but forbids searching for one.
 	}
 	if a.IgnoreCase {
 		flags = append(flags, "--ignore-case")
@@ -45,7 +47,7 @@ func (a grepArgs) flags(limit int) []string {
 
 func grep(ctx context.Context, _ *sdk.Call, args grepArgs) (*pb.ToolResult, error) {
 	if strings.ContainsAny(args.Pattern, "\n\x00") {
-		return nil, errors.New("the pattern has a line break or a NUL, but grep matches within one line of text; search for one line, with context")
+		return nil, errMultiline
 	}
 	s, err := newSearch(args.Path, args.Glob)
 	if err != nil {

@@ -19,6 +19,8 @@ const (
 	ignoredNote  = "Files that git ignores were skipped; to include one, or its folder, give it as path."
 )
 
+var errMultiline = errors.New("grep matches within one line of text, so the pattern can't have a line break or a NUL; search for one line, with context")
+
 // A search is the set of files that grep or find covers.
 type search struct {
 	place
@@ -101,6 +103,8 @@ func (s search) run(ctx context.Context, list *listing, flags []string, consume 
 	case stopped, code == 0, code == 1:
 	case code == 2 && s.isDir && strings.Contains(message, s.path+"/"):
 		list.note("Some files could not be read: %s.", strings.ReplaceAll(message, "\n", "; "))
+	case strings.Contains(message, "--multiline"): // Ripgrep suggests a flag that the model can't pass.
+		return errMultiline
 	default:
 		return fmt.Errorf("ripgrep failed: %s", cmp.Or(message, err.Error()))
 	}

@@ -119,6 +119,8 @@ func TestGrepOptions(t *testing.T) {
 	tooltest.Contains(t, c.OK("grep", args{"pattern": "c", "path": "f", "context": 1, "limit": 1}), "f-1-one\nf:2:A.c\nf-3-three\n\n[There are more")
 	c.Fails("grep", args{"pattern": "f("}, "unclosed group")
 	c.Fails("grep", args{"pattern": "a\nb"}, "one line")
+	c.Fails("grep", args{"pattern": `a\nb`}, "one line")
+	tooltest.Equal(t, c.OK("grep", args{"pattern": `one\r`}), "f:1:one")
 }
 
 func TestGrepBoundsHugeLinesAndHugeResults(t *testing.T) {

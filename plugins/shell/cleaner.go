@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -48,7 +49,7 @@ func (c *cleaner) Write(data []byte) (int, error) {
 		}
 	}
 	c.send(text[:whole])
-	c.pending = append(text[:0], text[whole:]...)
+	c.pending = slices.Delete(text, 0, whole)
 	return len(data), nil
 }
 
