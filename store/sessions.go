@@ -1,0 +1,104 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"time"
+	"unicode"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+const sessionColumns = "id, project, title, model, state, head, last, input, output, created, updated"
+
+// Sessions lists a project's sessions, or all if project is empty, latest first.
+func (s *Store) Sessions(ctx context.Context, project string) ([]*pb.Session, error) {
+	return s.sessions(ctx, "?1 IN ('', project) ORDER BY updated DESC", project)
+}
+
+// Running lists the sessions whose latest run has no end.
+func (s *Store) Running(ctx context.Context) ([]*pb.Session, error) {
+	return s.sessions(ctx, "state = ?", pb.RunState_RUN_STATE_RUNNING)
+}
+
+// Session finds the one session whose id starts with prefix.
+func (s *Store) Session(ctx context.Context, prefix string) (*pb.Session, error) {
+	found, err := s.sessions(ctx, "id >= ?1 AND id < ?1 || '~' AND ?1 != '' LIMIT 2", prefix)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_BAD_REQUEST, "There is no session %q.", prefix).
+			WithFix("`skep session list --all` shows them all.")
+	case len(found) > 1:
+		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_BAD_REQUEST, "More than one session starts with %q.", prefix).
+			WithFix("Give more of the id.")
+	}
+	return found[0], nil
+}
+
+func (s *Store) sessions(ctx context.Context, where string, args ...any) ([]*pb.Session, error) {
+	return queryAll(ctx, s.read, scanSession, "SELECT "+sessionColumns+" FROM sessions WHERE "+where, args...)
+}
+
+func scanSession(rows *sql.Rows) (*pb.Session, error) {
+	s := &pb.Session{Usage: &pb.TotalUsage{}}
+	var created, updated int64
+	err := rows.Scan(&s.Id, &s.Project, &s.Title, &s.Model, &s.State, &s.Head, &s.Last,
+		&s.Usage.Input, &s.Usage.Output, &created, &updated)
+	s.Created, s.Updated = timestamppb.New(time.UnixMicro(created)), timestamppb.New(time.UnixMicro(updated))
+	return s, err
+}
+
+const putSession = `
+	INSERT INTO sessions (` + sessionColumns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+	ON CONFLICT (id) DO UPDATE SET
+		title = excluded.title, model = excluded.model, state = excluded.state, head = excluded.head,
+		last = excluded.last, input = excluded.input, output = excluded.output, updated = excluded.updated`
+
+func sessionValues(s *pb.Session) []any {
+	return []any{
+		s.GetId(), s.GetProject(), s.GetTitle(), s.GetModel(), s.GetState(), s.GetHead(), s.GetLast(),
+		s.GetUsage().GetInput(), s.GetUsage().GetOutput(),
+		s.GetCreated().AsTime().UnixMicro(), s.GetUpdated().AsTime().UnixMicro(),
+	}
+}
+
+// fold brings a session's summary up to date with its next node.
+func fold(s *pb.Session, node *pb.Node) {
+	s.Head, s.Last, s.Updated = node.GetId(), node.GetId(), node.GetTime()
+	switch kind := node.GetKind().(type) {
+	case *pb.Node_RunStart:
+		s.State, s.Model = pb.RunState_RUN_STATE_RUNNING, kind.RunStart.GetModel()
+	case *pb.Node_RunEnd:
+		s.State = kind.RunEnd.GetState()
+	case *pb.Node_Message:
+		usage := kind.Message.GetUsage()
+		s.Usage.Input += uint64(usage.GetInput()) + uint64(usage.GetCacheRead()) + uint64(usage.GetCacheWrite())
+		s.Usage.Output += uint64(usage.GetOutput())
+		if s.GetTitle() == "" && kind.Message.GetRole() == pb.Role_ROLE_USER {
+			s.Title = title(kind.Message.Text())
+		}
+	}
+}
+
+const titleLength = 80
+
+// title is the start of a message's first line.
+func title(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	var runes []rune
+	for _, r := range line {
+		if len(runes) == titleLength {
+			return strings.TrimSpace(string(runes[:titleLength-1])) + "…"
+		}
+		if unicode.IsControl(r) {
+			r = ' '
+		}
+		runes = append(runes, r)
+	}
+	return strings.TrimSpace(string(runes))
+}
