@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/skep-agent/skep/sdk/pb"
 )
 
 // ManifestFile is the name of the manifest in a plugin's folder.
@@ -53,6 +55,13 @@ type ToolSpec struct {
 	Parameters json.RawMessage `json:"parameters"`
 	// ReadOnly says that calls change nothing, so they may run side by side.
 	ReadOnly bool `json:"readOnly,omitempty"`
+}
+
+// Spec returns the tool as a model is told of it.
+func (t ToolSpec) Spec() *pb.ToolSpec {
+	var parameters bytes.Buffer
+	_ = json.Compact(&parameters, t.Parameters) // It has been parsed once.
+	return &pb.ToolSpec{Name: t.Name, Description: t.Description, Parameters: parameters.String()}
 }
 
 // An API is a model API that a provider plugin speaks.

@@ -18,15 +18,23 @@ type Provider func(ctx context.Context, req *Request, reply *Reply) error
 // A Request is a whole conversation, although the host sent only what is new.
 type Request struct {
 	Model    *pb.Model
-	Prompt   *pb.Prompt
+	Prompt   *Prompt
 	Messages []*Message
+}
+
+// A Prompt is the fixed start of a conversation.
+type Prompt struct {
+	*pb.Prompt
+	// Encoded is the provider's to set, like a [Message]'s.
+	Encoded []byte
 }
 
 // A Message is one of a conversation's messages.
 type Message struct {
 	*pb.Message
 	// Encoded is the provider's to set, to the message in its API's form. It is
-	// still there in the conversation's later requests, so each is encoded once.
+	// still there in the conversation's later requests, which are for the same
+	// model, so each message is encoded once.
 	Encoded []byte
 }
 
@@ -88,7 +96,7 @@ func (s *providerService) Generate(change *pb.GenerateRequest, stream pb.Provide
 func (s *providerService) apply(change *pb.GenerateRequest) (*Request, error) {
 	req := s.forget(change.GetConversation())
 	if change.GetPrompt() != nil {
-		req = &Request{Prompt: change.GetPrompt()}
+		req = &Request{Prompt: &Prompt{Prompt: change.GetPrompt()}}
 	}
 	if req == nil || int(change.GetKeep()) > len(req.Messages) {
 		return nil, status.Error(codes.FailedPrecondition, "the conversation is not known")

@@ -23,8 +23,12 @@ var Handshake = plugin.HandshakeConfig{
 	MagicCookieValue: "skep",
 }
 
-// MaxMessageSize is the largest gRPC message that either side accepts.
-const MaxMessageSize = 256 << 20
+const (
+	// MaxMessageSize is the largest gRPC message that either side accepts.
+	MaxMessageSize = 256 << 20
+	// WindowSize is how much either side may send ahead of the other's reading.
+	WindowSize = 1 << 20
+)
 
 // A Plugin is the code behind a manifest.
 type Plugin struct {
@@ -41,7 +45,8 @@ func Serve(p Plugin) {
 		Plugins:         plugin.PluginSet{"skep": services{Plugin: p}},
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Info, JSONFormat: true}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(MaxMessageSize))...)
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(MaxMessageSize),
+				grpc.StaticStreamWindowSize(WindowSize), grpc.StaticConnWindowSize(WindowSize))...)
 		},
 	})
 }
