@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// check returns a call's arguments in a form that passes the tool's schema.
+func (t *Tool) check(arguments string) (string, error) {
+	t.compile.Do(func() {
+		var schema jsonschema.Schema
+		if t.schemaErr = json.Unmarshal([]byte(t.Spec.GetParameters()), &schema); t.schemaErr == nil {
+			t.schema, t.schemaErr = schema.Resolve(nil)
+		}
+	})
+	if t.schemaErr != nil {
+		return "", fmt.Errorf("the %s plugin's schema for this tool is invalid: %w", t.Plugin, t.schemaErr)
+	}
+	arguments = cmp.Or(strings.TrimSpace(arguments), "{}")
+	var value any
+	if err := json.Unmarshal([]byte(arguments), &value); err != nil {
+		return "", fmt.Errorf("the arguments are not valid JSON: %w", err)
+	}
+	if t.schema.Validate(value) == nil {
+		return arguments, nil
+	}
+	value = coerce(value, t.schema.Schema())
+	if err := t.schema.Validate(value); err != nil {
+		return "", fmt.Errorf("the arguments don't fit the tool's schema: %.500s", strings.TrimPrefix(err.Error(), "validating root: "))
+	}
+	mended, err := json.Marshal(value)
+	return string(mended), err
+}
+
+// coerce mends the slips whose meaning is plain: JSON inside a string, one
+// item in place of a list, and null for an argument that may be left out.
+func coerce(value any, schema *jsonschema.Schema) any {
+	if schema == nil || schema.Type == "" || schema.Type == "string" {
+		return value
+	}
+	if text, ok := value.(string); ok {
+		var inner any
+		if json.Unmarshal([]byte(text), &inner) == nil {
+			value = inner
+		}
+	}
+	if _, ok := value.(map[string]any); ok && schema.Type == "array" {
+		value = []any{value}
+	}
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			value[i] = coerce(item, schema.Items)
+		}
+	case map[string]any:
+		for name, field := range value {
+			if field == nil && !slices.Contains(schema.Required, name) {
+				delete(value, name)
+			} else {
+				value[name] = coerce(field, schema.Properties[name])
+			}
+		}
+	}
+	return value
+}

@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A Tool is something that the model can call.
+type Tool struct {
+	Spec *pb.ToolSpec
+	// Plugin names the process that runs it.
+	Plugin string
+	// ReadOnly calls run side by side.
+	ReadOnly bool
+	// Call runs the tool. An error means that it gave no result.
+	Call func(ctx context.Context, call *pb.ToolCall, output func(string)) (*pb.ToolResult, error)
+
+	compile   sync.Once
+	schema    *jsonschema.Resolved
+	schemaErr error
+}
+
+// maxSideBySide bounds the reads in flight.
+const maxSideBySide = 8
+
+// runCalls logs a result for each call, in the order given. Neighbours that
+// only read run side by side. Any other call runs alone.
+func (a *Agent) runCalls(ctx context.Context, calls []*pb.ToolCall, stop pb.StopReason) {
+	type pending struct {
+		call   *pb.ToolCall
+		result chan *pb.ToolResult
+	}
+	var reading []pending
+	settle := func(keep int) {
+		for ; len(reading) > keep; reading = reading[1:] {
+			a.Log.Append(pb.ToolMessage(reading[0].call, <-reading[0].result))
+		}
+	}
+	for i, call := range calls {
+		// Leaving the last call to this goroutine saves most steps a hand-over.
+		alone := i == len(calls)-1 && len(reading) == 0
+		if tool := a.tool(call.GetName()); tool == nil || !tool.ReadOnly || alone {
+			settle(0)
+			a.Log.Append(pb.ToolMessage(call, a.runCall(ctx, call, stop)))
+			continue
+		}
+		settle(maxSideBySide - 1)
+		result := make(chan *pb.ToolResult, 1)
+		reading = append(reading, pending{call, result})
+		go func() { result <- a.runCall(ctx, call, stop) }()
+	}
+	settle(0)
+}
+
+// runCall turns every failure into a result, so that the model can do better.
+func (a *Agent) runCall(ctx context.Context, call *pb.ToolCall, stop pb.StopReason) *pb.ToolResult {
+	tool := a.tool(call.GetName())
+	if tool == nil {
+		return pb.ToolError(fmt.Sprintf("There is no tool %q. The tools are %s.", call.GetName(), a.toolNames()))
+	}
+	if stop == pb.StopReason_STOP_REASON_LENGTH && !json.Valid([]byte(call.GetArguments())) {
+		return pb.ToolError("Not run: the reply reached the output limit before these arguments ended. Do the work in smaller calls.")
+	}
+	arguments, err := tool.check(call.GetArguments())
+	if err != nil {
+		return pb.ToolError(pb.ValidText(fmt.Sprintf("Not run: %v.", err)))
+	}
+	// A call that may change something is on disk first, so no crash can hide that it ran.
+	if ctx.Err() != nil || !tool.ReadOnly && a.Log.Sync() != nil {
+		return pb.ToolError("Not run: the run was stopped first.")
+	}
+
+	a.Log.Emit(&pb.Event{Kind: &pb.Event_ToolStart{ToolStart: &pb.ToolStart{CallId: call.GetId(), Plugin: tool.Plugin}}})
+	var shown Tail
+	result, err := tool.Call(ctx, &pb.ToolCall{Id: call.GetId(), Name: call.GetName(), Arguments: arguments}, func(text string) {
+		shown.Add(text)
+		a.Log.Emit(&pb.Event{Kind: &pb.Event_ToolOutput{ToolOutput: &pb.ToolOutput{CallId: call.GetId(), Text: text}}})
+	})
+	if err != nil {
+		cause := "The run was stopped during this call, so it may be partly done."
+		if failure := pb.AsError(err); ctx.Err() == nil {
+			cause = failure.GetMessage() + " " + failure.GetFix()
+		}
+		result = pb.ToolError(strings.TrimSpace(strings.TrimRight(shown.String(), "\n") + "\n\n" + cause))
+	}
+	result.Plugin = tool.Plugin
+	return result
+}
+
+func (a *Agent) tool(name string) *Tool {
+	i := slices.IndexFunc(a.Tools, func(t *Tool) bool { return t.Spec.GetName() == name })
+	if i < 0 {
+		return nil
+	}
+	return a.Tools[i]
+}
+
+func (a *Agent) toolNames() string {
+	names := make([]string, len(a.Tools))
+	for i, tool := range a.Tools {
+		names[i] = tool.Spec.GetName()
+	}
+	return strings.Join(names, ", ")
+}

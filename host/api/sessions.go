@@ -1,0 +1,82 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"connectrpc.com/connect"
+
+	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/host/session"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// MaxMessageSize is the most that a user can send at once: more than any model's window.
+const MaxMessageSize = 16 << 20
+
+// ListSessions lists sessions, with any run that a crash cut short marked as such.
+func (s *Service) ListSessions(ctx context.Context, req *apipb.ListSessionsRequest) (*apipb.ListSessionsResponse, error) {
+	s.Sessions.Recover(ctx)
+	sessions, err := s.Store.Sessions(ctx, req.GetProject())
+	return &apipb.ListSessionsResponse{Sessions: sessions}, err
+}
+
+// GetSession returns a session and a page of its nodes.
+func (s *Service) GetSession(ctx context.Context, req *apipb.GetSessionRequest) (*apipb.GetSessionResponse, error) {
+	s.Sessions.Recover(ctx)
+	found, err := s.Store.Session(ctx, req.GetSession())
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := s.Store.Path(ctx, found.GetId(), cmp.Or(req.GetLeaf(), found.GetHead()), req.GetLimit())
+	return &apipb.GetSessionResponse{Session: found, Nodes: nodes}, err
+}
+
+// Send starts a run, or queues a message on one.
+func (s *Service) Send(ctx context.Context, req *apipb.SendRequest) (_ *apipb.SendResponse, err error) {
+	if strings.TrimSpace(req.GetText()) == "" {
+		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_BAD_REQUEST, "The message is empty.")
+	}
+	if len(req.GetText()) > MaxMessageSize {
+		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_BAD_REQUEST, "The message is larger than %d MiB.", MaxMessageSize>>20).
+			WithFix("Save it in the project, and ask the agent to read the file.")
+	}
+	m := session.Message{Text: pb.ValidText(req.GetText()), Model: req.GetModel(), Delivery: req.GetDelivery()}
+	if req.GetSession() == "" {
+		m.Project, err = s.Equipment.Root(req.GetProject())
+	} else {
+		m.Session, err = s.wholeID(ctx, req.GetSession())
+	}
+	if err != nil {
+		return nil, err
+	}
+	id, after, err := s.Sessions.Send(ctx, m)
+	return &apipb.SendResponse{Session: id, After: after}, err
+}
+
+// Stop ends a session's run.
+func (s *Service) Stop(ctx context.Context, req *apipb.StopRequest) (*apipb.StopResponse, error) {
+	id, err := s.wholeID(ctx, req.GetSession())
+	if err != nil {
+		return nil, err
+	}
+	return &apipb.StopResponse{}, s.Sessions.Stop(ctx, id)
+}
+
+// Watch is [Service.Follow] over Connect.
+func (s *Service) Watch(ctx context.Context, req *apipb.WatchRequest, stream *connect.ServerStream[apipb.WatchResponse]) error {
+	return withDetail(s.Follow(ctx, req, stream.Send))
+}
+
+// Follow calls emit with a session's events until ctx ends or emit fails.
+func (s *Service) Follow(ctx context.Context, req *apipb.WatchRequest, emit func(*apipb.WatchResponse) error) error {
+	return s.Sessions.Follow(ctx, req.GetSession(), req.GetAfter(), func(events []*pb.Event, listChanged bool) error {
+		return emit(&apipb.WatchResponse{Events: events, SessionsChanged: listChanged})
+	})
+}
+
+func (s *Service) wholeID(ctx context.Context, prefix string) (string, error) {
+	found, err := s.Store.Session(ctx, prefix)
+	return found.GetId(), err
+}

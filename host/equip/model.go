@@ -1,0 +1,101 @@
+package equip
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/skep-agent/skep/host/gateway"
+	"github.com/skep-agent/skep/host/models"
+	"github.com/skep-agent/skep/host/plugin"
+	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// Choose reads models.json, and returns the model that ref names, or else the
+// project's default. If only the choice fails, it still returns the list.
+func (e *Equipment) Choose(project, ref string) (*models.List, *models.Model, error) {
+	speakers, err := e.speakers()
+	if err != nil {
+		return nil, nil, err
+	}
+	list, err := models.Load(e.Folders.Models(), slices.Sorted(maps.Keys(speakers)))
+	if err != nil {
+		return nil, nil, err
+	}
+	if ref != "" {
+		chosen, err := list.Find(ref)
+		return list, chosen, err
+	}
+	settings, err := e.Folders.Load(project)
+	if err != nil {
+		return nil, nil, err
+	}
+	chosen, err := list.Find(settings.Model)
+	if failure := pb.AsError(err); failure.GetKind() == pb.ErrorKind_ERROR_KIND_UNKNOWN_MODEL {
+		failure.Message += ` It is the "model" in settings.json.`
+	}
+	return list, chosen, err
+}
+
+type speaker struct {
+	plugin *plugin.Plugin
+	api    sdk.API
+}
+
+// speakers returns the plugin for each API.
+func (e *Equipment) speakers() (map[string]speaker, error) {
+	plugins, err := e.Plugins()
+	speakers := map[string]speaker{}
+	for _, p := range plugins {
+		for _, api := range p.APIs {
+			speakers[api.Name] = speaker{p, api}
+		}
+	}
+	return speakers, err
+}
+
+// Provider returns the instance that serves the model's endpoint. The key goes to its gateway, not to it.
+func (e *Equipment) Provider(ctx context.Context, m *models.Model) (*plugin.Instance, error) {
+	credentials, err := m.Credentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	speakers, err := e.speakers()
+	if err != nil {
+		return nil, err
+	}
+	p, api := speakers[m.GetApi()].plugin, speakers[m.GetApi()].api
+	endpoint := gateway.Endpoint{URL: m.URL, Routes: api.Routes, Header: credentials.Header}
+	endpoint.Secrets = append(slices.Concat(slices.Collect(maps.Values(credentials.Header))...), credentials.Key)
+	if credentials.Key != "" && endpoint.Header.Get(api.KeyHeader) == "" {
+		endpoint.Header.Set(api.KeyHeader, api.KeyPrefix+credentials.Key)
+	}
+	handler, err := e.Gateway.Handler(endpoint)
+	if err != nil {
+		return nil, fmt.Errorf("the %s plugin's manifest has a %w", p.Name, err)
+	}
+	// A changed address or key gets a new process.
+	owner := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, api.Name, m.URL, endpoint.Header)))
+	return e.Supervisor.Use(plugin.Spec{
+		Plugin: p, Owner: owner, Gateway: handler,
+		Permissions: func() (policy.Permissions, error) { return e.Permissions(p, "") },
+	}), nil
+}
+
+// A model is a conversation whose failures say what to do next.
+type model struct {
+	*plugin.Conversation
+	setup *models.Model
+}
+
+func (m *model) Generate(ctx context.Context, prompt *pb.Prompt, messages []*pb.Message, add func(*pb.Delta) error) (*pb.Finish, error) {
+	finish, err := m.Conversation.Generate(ctx, prompt, messages, add)
+	if err != nil && ctx.Err() == nil {
+		return nil, m.setup.Advise(pb.AsError(err))
+	}
+	return finish, err
+}

@@ -1,0 +1,124 @@
+// Package host wires Skep together. The CLI and the window each open one.
+package host
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/skep-agent/skep/host/api"
+	"github.com/skep-agent/skep/host/equip"
+	"github.com/skep-agent/skep/host/gateway"
+	"github.com/skep-agent/skep/host/machine"
+	"github.com/skep-agent/skep/host/plugin"
+	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/host/session"
+	"github.com/skep-agent/skep/host/settings"
+	"github.com/skep-agent/skep/store"
+)
+
+// Options change where a host finds things.
+type Options struct {
+	// Install is the folder with skep-init and plugins/. It defaults to the executable's.
+	Install string
+}
+
+// A Host is a running Skep.
+type Host struct {
+	API *api.Service
+
+	closers []func() error
+}
+
+// Open returns a host. It starts no plugin until a run needs one.
+func Open(options Options) (_ *Host, err error) {
+	h := new(Host)
+	defer func() {
+		if err != nil {
+			_ = h.Close()
+		}
+	}()
+	install := options.Install
+	if install == "" {
+		if install, err = Install(); err != nil {
+			return nil, err
+		}
+	}
+	folders, err := settings.MakeFolders()
+	if err != nil {
+		return nil, err
+	}
+	log, err := h.openLog(folders.Log())
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.Open(context.Background(), folders.Data)
+	if err != nil {
+		return nil, err
+	}
+	h.closers = append(h.closers, db.Close)
+	scratch, err := openScratch(filepath.Join(folders.Data, "run"))
+	if err != nil {
+		return nil, err
+	}
+
+	runner := sandbox.Bubblewrap{
+		Program: func() (string, error) { return machine.Program("bwrap", "") },
+		Init:    filepath.Join(install, "skep-init"),
+	}
+	equipment := &equip.Equipment{
+		Folders:    folders,
+		Install:    install,
+		Plugins:    sync.OnceValues(func() ([]*plugin.Plugin, error) { return plugin.Find(filepath.Join(install, "plugins")) }),
+		Supervisor: plugin.NewSupervisor(runner, scratch.dir, log.Named("plugin"), plugin.Timing{}),
+		Gateway:    gateway.New(log.Named("gateway")),
+	}
+	sessions := session.New(db, equipment.Kit, log.Named("session"))
+	h.closers = append(h.closers, func() error {
+		sessions.Close()
+		equipment.Supervisor.Close()
+		equipment.Gateway.Close()
+		return scratch.close()
+	})
+	h.API = &api.Service{Store: db, Sessions: sessions, Equipment: equipment, Runner: runner.Name()}
+	return h, nil
+}
+
+// Close interrupts every run, ends every plugin, and closes the database.
+func (h *Host) Close() error {
+	var errs []error
+	for ; len(h.closers) > 0; h.closers = h.closers[:len(h.closers)-1] {
+		errs = append(errs, h.closers[len(h.closers)-1]())
+	}
+	return errors.Join(errs...)
+}
+
+// Install returns the folder of the running executable, behind any link to it.
+func Install() (string, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	executable, err = filepath.EvalSymlinks(executable)
+	return filepath.Dir(executable), err
+}
+
+// maxLogSize is the size past which the next host starts a new log, and keeps the old one beside it.
+const maxLogSize = 8 << 20
+
+func (h *Host) openLog(path string) (hclog.Logger, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxLogSize {
+		_ = os.Rename(path, path+".old")
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	h.closers = append(h.closers, file.Close)
+	// go-plugin logs a plugin's plain stderr at the debug level.
+	return hclog.New(&hclog.LoggerOptions{Output: file, Level: hclog.Debug}), nil
+}

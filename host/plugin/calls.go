@@ -1,0 +1,129 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// Call runs one of the plugin's tools.
+func (i *Instance) Call(ctx context.Context, call *pb.ToolCall, output func(string)) (*pb.ToolResult, error) {
+	p, err := i.ready(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := pb.NewToolServiceClient(p.conn).Call(ctx, &pb.CallRequest{Call: call})
+	for err == nil {
+		var resp *pb.CallResponse
+		if resp, err = stream.Recv(); err != nil {
+			break
+		}
+		if result := resp.GetResult(); result != nil {
+			i.succeeded()
+			return result, nil
+		}
+		output(resp.GetOutput())
+	}
+	return nil, i.explain(ctx, p, err)
+}
+
+// A Conversation is one run's requests to a provider. Each sends only what the last one lacked.
+type Conversation struct {
+	Instance *Instance
+	ID       string
+	Model    *pb.Model
+
+	// What the plugin holds. Messages never change, so they are compared by address.
+	process *process
+	prompt  *pb.Prompt
+	sent    []*pb.Message
+}
+
+// Ref is the model's name.
+func (c *Conversation) Ref() string { return c.Model.Ref() }
+
+// Generate asks for one reply. The provider's own failure is returned as a [*pb.Error].
+func (c *Conversation) Generate(ctx context.Context, prompt *pb.Prompt, messages []*pb.Message, add func(*pb.Delta) error) (*pb.Finish, error) {
+	p, err := c.Instance.ready(ctx)
+	if err != nil {
+		return nil, err
+	}
+	keep := 0
+	if p == c.process && prompt == c.prompt {
+		for keep < min(len(c.sent), len(messages)) && c.sent[keep] == messages[keep] {
+			keep++
+		}
+	}
+	c.process = nil // Until the reply is whole, what the plugin holds is unknown.
+	finish, err := c.generate(ctx, p, prompt, messages, keep, add)
+	if status.Code(err) == codes.FailedPrecondition {
+		finish, err = c.generate(ctx, p, prompt, messages, 0, add)
+	}
+	if err != nil {
+		return nil, c.Instance.explain(ctx, p, err)
+	}
+	c.Instance.succeeded()
+	c.process, c.prompt, c.sent = p, prompt, append(c.sent[:keep], messages[keep:]...)
+	if finish.GetError() != nil {
+		return nil, finish.GetError()
+	}
+	return finish, nil
+}
+
+func (c *Conversation) generate(ctx context.Context, p *process, prompt *pb.Prompt, messages []*pb.Message, keep int, add func(*pb.Delta) error) (*pb.Finish, error) {
+	req := &pb.GenerateRequest{Conversation: c.ID, Model: c.Model, Keep: uint32(keep), Append: messages[keep:]}
+	if keep == 0 {
+		req.Prompt = prompt
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := pb.NewProviderServiceClient(p.conn).Generate(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		resp, err := stream.Recv()
+		if err != nil {
+			return nil, err
+		}
+		for _, delta := range resp.GetDeltas() {
+			if err := add(delta); err != nil {
+				return nil, err
+			}
+		}
+		if finish := resp.GetFinish(); finish != nil {
+			return finish, nil
+		}
+	}
+}
+
+// exitGrace is how long a process whose connection broke has to die of its own cause.
+const exitGrace = time.Second
+
+// explain tells apart a cancelled call, a dead plugin and one that broke the protocol.
+func (i *Instance) explain(ctx context.Context, p *process, err error) error {
+	if _, known := errors.AsType[*pb.Error](err); known {
+		return err
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if code := status.Code(err); code == codes.Unavailable || code == codes.Canceled {
+		defer time.AfterFunc(exitGrace, p.stop).Stop()
+		<-p.done
+		return p.err
+	}
+	cause := status.Convert(err).Message()
+	if errors.Is(err, io.EOF) {
+		cause = "it ended the call without a result"
+	}
+	return pb.Errorf(pb.ErrorKind_ERROR_KIND_UNSPECIFIED, "The %s plugin failed: %s.", i.spec.Plugin.Name, cause)
+}

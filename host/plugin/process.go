@@ -1,0 +1,188 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	goplugin "github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+
+	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A process is one life of an instance.
+type process struct {
+	ctx  context.Context
+	stop context.CancelFunc
+
+	started chan struct{} // closed once conn is set
+	conn    *grpc.ClientConn
+
+	done    chan struct{} // closed once err and endedAt are set
+	err     error
+	endedAt time.Time
+}
+
+func newProcess(ctx context.Context) *process {
+	p := &process{started: make(chan struct{}), done: make(chan struct{})}
+	p.ctx, p.stop = context.WithCancel(ctx)
+	return p
+}
+
+func (p *process) ended() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// run lasts for the whole of the process's life.
+func (p *process) run(i *Instance, delay time.Duration) {
+	defer close(p.done)
+	defer p.stop()
+	select {
+	case <-time.After(delay):
+		p.err = p.serve(i)
+	case <-p.ctx.Done():
+		p.err = errClosed
+	}
+	p.endedAt = time.Now()
+}
+
+const gatewaySocket = "gateway"
+
+// serve launches the plugin, and returns why it ended.
+func (p *process) serve(i *Instance) error {
+	s, plugin := i.supervisor, i.spec.Plugin
+	permissions, err := i.spec.Permissions()
+	if err != nil {
+		return err
+	}
+	confined := &confined{ctx: p.ctx, runner: s.runner, name: plugin.Name, exited: make(chan struct{}), spec: sandbox.Spec{
+		Permissions: permissions,
+		Command:     slices.Concat([]string{plugin.Binary()}, plugin.Command[1:]),
+		State:       i.state,
+	}}
+	var stderr firstWords
+	client := goplugin.NewClient(&goplugin.ClientConfig{
+		HandshakeConfig:  sdk.Handshake,
+		Plugins:          goplugin.PluginSet{},
+		AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
+		StartTimeout:     s.timing.Handshake,
+		SkipHostEnv:      true,
+		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: s.state},
+		Logger:           s.log,
+		Stderr:           &stderr,
+		SyncStderr:       s.log.Named(plugin.Name).StandardWriter(&hclog.StandardLoggerOptions{InferLevels: true}),
+		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithContextDialer(confined.dial),
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(sdk.MaxMessageSize)),
+			// A fixed window spares each call the pings that gRPC sends to size one.
+			grpc.WithStaticStreamWindowSize(sdk.WindowSize), grpc.WithStaticConnWindowSize(sdk.WindowSize),
+		},
+		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, _ string) (runner.Runner, error) {
+			confined.spec.Env = slices.Concat(cmd.Env, []string{goplugin.EnvUnixSocketDir + "=" + sandbox.SocketDir})
+			if i.spec.Gateway != nil {
+				confined.spec.Env = append(confined.spec.Env, sdk.GatewayEnv+"="+sandbox.SocketDir+"/"+gatewaySocket)
+			}
+			return confined, nil
+		},
+	})
+	defer client.Kill()
+
+	// go-plugin's own deadline ends at the address line, and a plugin can hang after it.
+	deadline := time.AfterFunc(s.timing.Handshake, p.stop)
+	protocol, err := client.Client()
+	late := !deadline.Stop()
+	if confined.process == nil {
+		return err
+	}
+	if err == nil && i.spec.Gateway != nil {
+		var closeGateway func() error
+		if closeGateway, err = serveGateway(confined.process, i.spec.Gateway, s.log); err == nil {
+			defer func() { _ = closeGateway() }()
+		}
+	}
+	if err != nil {
+		p.stop()
+		<-confined.exited
+		if late {
+			err = fmt.Errorf("it gave no handshake within %v", s.timing.Handshake)
+		}
+		return startFailure(s.runner, plugin.Name, err, stderr.String())
+	}
+
+	p.conn = protocol.(*goplugin.GRPCClient).Conn
+	close(p.started)
+	<-confined.exited
+	return pb.Errorf(pb.ErrorKind_ERROR_KIND_CRASH, "The %s plugin died (%s).", plugin.Name, describeExit(confined.exit)).
+		WithFix("It restarts for the next call. Skep's log has what it printed.")
+}
+
+func serveGateway(process sandbox.Process, handler http.Handler, log hclog.Logger) (stop func() error, err error) {
+	listener, err := process.Listen(gatewaySocket)
+	if err != nil {
+		return nil, err
+	}
+	server := &http.Server{Handler: handler, ErrorLog: log.StandardLogger(&hclog.StandardLoggerOptions{})}
+	go func() { _ = server.Serve(listener) }()
+	return server.Close, nil
+}
+
+func startFailure(runner sandbox.Runner, name string, err error, stderr string) error {
+	if err := runner.Diagnose(stderr); err != nil {
+		return err
+	}
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	if printed, ok := strings.CutPrefix(cause, "Unrecognized remote plugin message: "); ok && printed != "" {
+		cause = fmt.Sprintf("it printed %.200q to stdout before its handshake", printed)
+	} else if ok || strings.HasPrefix(cause, "plugin exited") {
+		cause = "it exited before its handshake"
+	}
+	if line, _, _ := strings.Cut(stderr, "\n"); line != "" {
+		cause += fmt.Sprintf(", and said %.200q", line)
+	}
+	return pb.Setupf("The %s plugin didn't start: %s.", name, cause).
+		WithFix("Skep's log has more, and `skep doctor` says where that is.")
+}
+
+func describeExit(err error) string {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 128 {
+		return fmt.Sprint("signal ", exit.ExitCode()-128)
+	} else if err != nil {
+		return err.Error()
+	}
+	return "it exited"
+}
+
+// firstWords keeps the start of a process's stderr, where the cause of a failed start is.
+type firstWords struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (w *firstWords) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.text = append(w.text, p[:min(len(p), 1024-len(w.text))]...)
+	return len(p), nil
+}
+
+func (w *firstWords) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return string(w.text)
+}

@@ -1,0 +1,177 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/host/sandbox"
+)
+
+// Timing is how patient a supervisor is. A zero field takes its default.
+type Timing struct {
+	// Handshake is how long a plugin has to start.
+	Handshake time.Duration
+	// Idle is how long a process lives with no user.
+	Idle time.Duration
+	// Backoff is the wait after a second crash in a row. It doubles with each
+	// further one, six times at most. The first restart is at once.
+	Backoff time.Duration
+}
+
+// A Supervisor owns every plugin process of one host.
+type Supervisor struct {
+	runner sandbox.Runner
+	state  string
+	log    hclog.Logger
+	timing Timing
+
+	ctx       context.Context // ends every process
+	close     context.CancelFunc
+	processes sync.WaitGroup
+
+	mu        sync.Mutex // also guards each instance
+	instances map[instanceKey]*Instance
+}
+
+type instanceKey struct{ plugin, owner string }
+
+var errClosed = errors.New("the host is closing")
+
+// NewSupervisor returns a supervisor that keeps its instances' files in the folder state.
+func NewSupervisor(runner sandbox.Runner, state string, log hclog.Logger, timing Timing) *Supervisor {
+	s := &Supervisor{runner: runner, state: state, log: log, instances: map[instanceKey]*Instance{}, timing: Timing{
+		Handshake: cmp.Or(timing.Handshake, 15*time.Second),
+		Idle:      cmp.Or(timing.Idle, 10*time.Minute),
+		Backoff:   cmp.Or(timing.Backoff, 200*time.Millisecond),
+	}}
+	s.ctx, s.close = context.WithCancel(context.Background())
+	return s
+}
+
+// Close ends every process, and waits until they are gone.
+func (s *Supervisor) Close() {
+	s.mu.Lock()
+	s.close()
+	s.mu.Unlock()
+	s.processes.Wait()
+}
+
+// A Spec says which instance of a plugin is wanted.
+type Spec struct {
+	Plugin *Plugin
+	// Owner tells a plugin's instances apart: a session for tools, an endpoint for a provider.
+	Owner string
+	// Permissions is asked before each launch.
+	Permissions func() (policy.Permissions, error)
+	// Gateway, if set, answers on the instance's gateway socket.
+	Gateway http.Handler
+}
+
+// An Instance is a plugin at work for one owner. Its process comes and goes.
+type Instance struct {
+	supervisor *Supervisor
+	spec       Spec
+	state      string
+
+	process *process
+	users   int
+	idle    *time.Timer
+	crashes int // in a row, with no finished call between
+}
+
+// Use returns the instance, which is not idle until it is released. It starts
+// the process without waiting for it, so that several can start together.
+func (s *Supervisor) Use(spec Spec) *Instance {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := instanceKey{spec.Plugin.Dir, spec.Owner}
+	i := s.instances[key]
+	if i == nil {
+		i = &Instance{supervisor: s, spec: spec, state: filepath.Join(s.state, strconv.Itoa(len(s.instances)))}
+		s.instances[key] = i
+	}
+	if i.users++; i.idle != nil {
+		i.idle.Stop()
+	}
+	i.current()
+	return i
+}
+
+// Release ends one [Supervisor.Use].
+func (i *Instance) Release() {
+	s := i.supervisor
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i.users--; i.users > 0 {
+		return
+	}
+	i.idle = time.AfterFunc(s.timing.Idle, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if i.users == 0 && i.process != nil {
+			i.process.stop()
+			i.process = nil
+		}
+	})
+}
+
+// current returns the instance's process, starting one if need be. It needs the mutex.
+func (i *Instance) current() *process {
+	s := i.supervisor
+	var delay time.Duration
+	if old := i.process; old != nil {
+		if !old.ended() {
+			return old
+		}
+		if i.crashes++; i.crashes > 1 {
+			delay = s.timing.Backoff<<min(i.crashes-2, 6) - time.Since(old.endedAt)
+		}
+	}
+	if s.ctx.Err() != nil {
+		return nil
+	}
+	p := newProcess(s.ctx)
+	s.processes.Go(func() { p.run(i, delay) })
+	i.process = p
+	return p
+}
+
+// ready waits for a process that can take calls.
+func (i *Instance) ready(ctx context.Context) (*process, error) {
+	i.supervisor.mu.Lock()
+	p := i.current()
+	i.supervisor.mu.Unlock()
+	if p == nil {
+		return nil, errClosed
+	}
+	select {
+	case <-p.started:
+		return p, nil
+	case <-p.done:
+		return nil, p.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// Ping waits until the instance can take calls.
+func (i *Instance) Ping(ctx context.Context) error {
+	_, err := i.ready(ctx)
+	return err
+}
+
+// succeeded notes a finished call.
+func (i *Instance) succeeded() {
+	i.supervisor.mu.Lock()
+	defer i.supervisor.mu.Unlock()
+	i.crashes = 0
+}

@@ -1,0 +1,178 @@
+// Package session runs sessions: it starts and stops their runs, queues what
+// the user sends meanwhile, and gives followers every event in order.
+package session
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/skep-agent/skep/host/agent"
+	"github.com/skep-agent/skep/sdk/pb"
+	"github.com/skep-agent/skep/store"
+)
+
+// A Kit is what one run works with.
+type Kit struct {
+	Model   agent.Model
+	Tools   []*agent.Tool
+	System  string
+	Backoff agent.Backoff
+	// Release is called when the run ends.
+	Release func()
+}
+
+// Equip returns the kit for a run of session. An empty model leaves the choice to it.
+type Equip func(ctx context.Context, session *pb.Session, model string) (*Kit, error)
+
+// A Message is what a user sends.
+type Message struct {
+	// Session is a whole id, or empty to start a session in Project.
+	Session, Project string
+	Text, Model      string
+	Delivery         pb.Delivery
+}
+
+// Sessions are all the sessions of a store, as one host sees them.
+type Sessions struct {
+	store *store.Store
+	equip Equip
+	log   hclog.Logger
+	feed  *feed
+
+	ctx   context.Context // ends the runs when the host closes
+	close context.CancelCauseFunc
+
+	mu   sync.Mutex
+	runs map[string]*run
+}
+
+var (
+	errStopped = errors.New("the user stopped the run")
+	errClosed  = errors.New("the host is closing")
+)
+
+// New returns the sessions of a store.
+func New(store *store.Store, equip Equip, log hclog.Logger) *Sessions {
+	s := &Sessions{store: store, equip: equip, log: log, feed: newFeed(), runs: map[string]*run{}}
+	s.ctx, s.close = context.WithCancelCause(context.Background())
+	return s
+}
+
+// Send starts a run with the message, or queues it on the run under way. It
+// returns once the message is committed, with the session's id and the last node before it.
+func (s *Sessions) Send(ctx context.Context, m Message) (id string, after uint32, err error) {
+	var writer *store.Writer
+	if m.Session == "" {
+		if writer, err = s.store.Create(m.Project); err != nil {
+			return "", 0, err
+		}
+		m.Session = writer.Session().GetId()
+	}
+	for {
+		r, isNew := s.claim(m.Session)
+		if isNew {
+			after, err = s.start(ctx, r, writer, m)
+			return m.Session, after, err
+		}
+		if node := r.enqueue(m); node != nil {
+			return m.Session, node.GetId() - 1, r.journal.sync()
+		}
+		select {
+		case <-r.done: // It was just ending, so the message starts the next.
+		case <-ctx.Done():
+			return "", 0, context.Cause(ctx)
+		}
+	}
+}
+
+// claim returns the session's run. A new one is the caller's to start.
+func (s *Sessions) claim(id string) (r *run, isNew bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := s.runs[id]; r != nil {
+		return r, false
+	}
+	r = newRun(s.ctx)
+	s.runs[id] = r
+	return r, true
+}
+
+func (s *Sessions) start(ctx context.Context, r *run, writer *store.Writer, m Message) (after uint32, err error) {
+	leave := func() {
+		if writer != nil {
+			_ = writer.Close()
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.runs, m.Session)
+		r.cancel(nil)
+		close(r.done)
+	}
+	defer func() {
+		if r.journal == nil {
+			leave()
+		}
+	}()
+	if s.ctx.Err() != nil {
+		return 0, errClosed
+	}
+	if writer == nil {
+		if writer, err = s.acquire(ctx, m.Session); err != nil {
+			return 0, err
+		}
+	}
+	session := writer.Session()
+	path, err := s.store.Path(ctx, session.GetId(), session.GetHead(), 0)
+	if err != nil {
+		return 0, err
+	}
+	kit, err := s.equip(r.ctx, session, m.Model)
+	if err != nil {
+		return 0, err
+	}
+	r.begin(newJournal(writer, s.feed, r.cancel), path, kit, m.Text)
+	go func() {
+		defer leave()
+		defer kit.Release()
+		r.work(kit)
+	}()
+	return session.GetLast(), r.journal.sync()
+}
+
+// Stop ends the session's run, if it has one, and waits until it has.
+func (s *Sessions) Stop(ctx context.Context, id string) error {
+	s.mu.Lock()
+	r := s.runs[id]
+	s.mu.Unlock()
+	if r == nil {
+		writer, err := s.acquire(ctx, id)
+		if err != nil {
+			return err
+		}
+		return writer.Close()
+	}
+	r.cancel(errStopped)
+	select {
+	case <-r.done:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Close interrupts every run, and waits until each has saved what it has.
+func (s *Sessions) Close() {
+	s.close(errClosed)
+	s.mu.Lock()
+	var ends []chan struct{}
+	for _, r := range s.runs {
+		ends = append(ends, r.done)
+	}
+	s.mu.Unlock()
+	for _, done := range ends {
+		<-done
+	}
+}

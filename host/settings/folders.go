@@ -1,0 +1,67 @@
+// Package settings finds Skep's folders, and reads the files that users write there.
+package settings
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// Folders are where Skep keeps things, as real paths.
+type Folders struct {
+	// Config has the files that the user writes.
+	Config string
+	// Data has the database, the log and the sandboxes' private folders.
+	Data string
+}
+
+// MakeFolders returns the platform's usual folders, or $SKEP_HOME for both, and creates them.
+func MakeFolders() (Folders, error) {
+	f, err := findFolders()
+	for _, dir := range []*string{&f.Config, &f.Data} {
+		if err == nil {
+			*dir, err = makeFolder(*dir)
+		}
+	}
+	if err != nil {
+		return f, pb.Setupf("Can't make Skep's folders: %v.", err).WithFix("Set SKEP_HOME to a folder that you can write.")
+	}
+	return f, nil
+}
+
+func findFolders() (Folders, error) {
+	if home := os.Getenv("SKEP_HOME"); home != "" {
+		home, err := filepath.Abs(home)
+		return Folders{home, home}, err
+	}
+	config, err := os.UserConfigDir()
+	data := config
+	if runtime.GOOS == "linux" {
+		data = cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "share"))
+	}
+	return Folders{filepath.Join(config, "skep"), filepath.Join(data, "skep")}, err
+}
+
+func makeFolder(dir string) (string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// All returns each folder once.
+func (f Folders) All() []string {
+	if f.Config == f.Data {
+		return []string{f.Config}
+	}
+	return []string{f.Config, f.Data}
+}
+
+// Models is the path of models.json.
+func (f Folders) Models() string { return filepath.Join(f.Config, "models.json") }
+
+// Log is the path of the log.
+func (f Folders) Log() string { return filepath.Join(f.Data, "skep.log") }
