@@ -1,0 +1,105 @@
+# make run        build Skep and open it
+# make test       every linter and test
+# make build      bin/skep, bin/skep-desktop and the plugins
+# make dev        the window, reloading as the source changes
+# make generate   the code that comes from the .proto files
+# make bench      Skep beside Pi, on the same scripted work
+# make test-live  one real exchange with a real model
+
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+.PHONY: run build cli plugins desktop frontend dev generate test lint check-generated test-go test-ui test-tools \
+	bench test-live clean needs-sandbox needs-window needs-tests
+
+GOLANGCI_LINT := .tools/golangci-lint-2.15.0/golangci-lint
+WAILS := .tools/wails-2.17.1/wails
+BUF := frontend/node_modules/.bin/buf
+NPM := npm --prefix frontend
+MODULES := frontend/node_modules/.package-lock.json
+BUILD := go build -trimpath -ldflags='-s -w'
+STATIC := CGO_ENABLED=0 $(BUILD)
+WINDOW_TAGS := desktop,production,webkit2_41
+PLUGINS := $(patsubst plugins/%/manifest.json,%,$(wildcard plugins/*/manifest.json))
+
+ifeq ($(DISPLAY)$(WAYLAND_DISPLAY),)
+run: cli plugins
+	bin/skep serve
+else
+run: build
+	bin/skep
+endif
+
+build: cli plugins desktop
+
+cli: frontend
+	$(STATIC) -o bin/ ./cmd/skep
+
+# The plugins' folders share one file, so their processes share its pages.
+plugins: needs-sandbox
+	$(STATIC) -o bin/ ./cmd/skep-init ./cmd/skep-plugins
+	@for name in $(PLUGINS); do \
+		mkdir -p bin/plugins/$$name && cp plugins/$$name/manifest.json bin/plugins/$$name/ && \
+		ln -f bin/skep-plugins bin/plugins/$$name/ || exit; \
+	done
+
+desktop: needs-window frontend
+	$(BUILD) -tags $(WINDOW_TAGS) -o bin/ ./cmd/skep-desktop
+
+frontend: frontend/dist/index.html
+
+frontend/dist/index.html: $(MODULES) $(shell find frontend/src frontend/public) $(wildcard frontend/*.html frontend/*.ts)
+	$(NPM) run build
+
+$(MODULES): frontend/package-lock.json
+	$(NPM) ci --ignore-scripts --no-audit --no-fund
+
+dev: needs-window plugins frontend $(WAILS)
+	cd cmd/skep-desktop && $(CURDIR)/$(WAILS) dev
+
+generate: $(MODULES)
+	$(BUF) generate --config .config/buf.yaml --template .config/buf.gen.yaml $(BUF_FLAGS)
+
+test: needs-tests lint test-go test-ui
+
+lint: check-generated $(GOLANGCI_LINT) needs-window
+	go mod tidy -diff
+	$(BUF) lint --config .config/buf.yaml
+	$(GOLANGCI_LINT) run --build-tags webkit2_41,live
+	$(NPM) run lint
+	$(NPM) run typecheck
+
+check-generated:
+	@rm -rf .tools/generated
+	@$(MAKE) --no-print-directory generate BUF_FLAGS='--output .tools/generated'
+	@cd .tools/generated && for file in $$(find . -type f); do \
+		cmp -s $$file $(CURDIR)/$$file || { echo "$$file is out of date: run make generate."; exit 1; }; \
+	done
+
+# The tests run what is in bin/, which Go's test cache knows nothing of.
+test-go: needs-tests needs-window cli plugins
+	go test -race -count=1 -tags webkit2_41 ./...
+
+test-ui: needs-tests build test-tools
+	$(NPM) test
+	$(NPM) run e2e
+
+test-tools:
+	$(STATIC) -o bin/ ./cmd/skep-scripted
+
+clean:
+	rm -rf bin .tools frontend/node_modules frontend/dist/*
+
+needs-sandbox:
+	@.config/install-packages bubblewrap:bwrap ripgrep:rg
+
+needs-window: needs-sandbox
+	@.config/install-packages build-essential:gcc pkg-config:pkg-config libgtk-3-dev:gtk+-3.0.pc libwebkit2gtk-4.1-dev:webkit2gtk-4.1.pc
+
+needs-tests: needs-window
+	@.config/install-packages git:git procps:pgrep chromium:chromium xvfb:Xvfb xdotool:xdotool imagemagick:import
+
+$(GOLANGCI_LINT):
+	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(@D:.tools/golangci-lint-%=%)
+
+$(WAILS):
+	GOBIN=$(CURDIR)/$(@D) go install github.com/wailsapp/wails/v2/cmd/wails@v$(@D:.tools/wails-%=%)

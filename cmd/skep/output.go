@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+
+// printJSON prints one line. protojson varies its spacing on purpose, so that is taken out.
+func printJSON(message proto.Message) error {
+	text, err := protojson.Marshal(message)
+	if err != nil {
+		return err
+	}
+	var line bytes.Buffer
+	if err := json.Compact(&line, text); err != nil {
+		return err
+	}
+	line.WriteByte('\n')
+	_, err = line.WriteTo(os.Stdout)
+	return err
+}
+
+// printTable prints rows in aligned columns.
+func printTable(rows [][]string) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, printable(strings.TrimRight(strings.Join(row, "\t"), "\t")))
+	}
+	return table.Flush()
+}
+
+// printable drops the control characters with which text could drive a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func explain(err *pb.Error) string { return strings.TrimSpace(err.GetMessage() + "\n" + err.GetFix()) }
+
+func indent(text, prefix string) string {
+	return prefix + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+prefix)
+}
+
+func stateName(state pb.RunState) string {
+	return strings.ToLower(strings.TrimPrefix(state.String(), "RUN_STATE_"))
+}
+
+// describeCall is a call on one line: the tool, and what it is aimed at.
+func describeCall(call *pb.ToolCall) string {
+	var args struct{ Command, Pattern, Path string }
+	_ = json.Unmarshal([]byte(call.GetArguments()), &args)
+	line := strings.Join(strings.Fields(call.GetName()+" "+args.Command+" "+args.Pattern+" "+args.Path), " ")
+	if short := fmt.Sprintf("%.160s", line); short != line {
+		return short + "…"
+	}
+	return line
+}

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// progress shows a run on stderr, and its final answer on stdout. A terminal
+// gets text and output as they come. A file gets whole messages.
+type progress struct {
+	live    bool // stderr is a terminal
+	sameEye bool // and so is stdout, so an answer that was streamed needn't be repeated
+	dim     bool
+
+	calls    map[string]*pb.ToolCall // those not yet announced
+	streamed string                  // the kind of text that the current line has: "", "text", "thinking" or "output"
+	shown    strings.Builder         // the text of the current reply so far
+	midLine  bool
+	answer   *pb.Message
+}
+
+func newProgress() *progress {
+	live := isTerminal(os.Stderr)
+	return &progress{
+		live: live, sameEye: live && isTerminal(os.Stdout), calls: map[string]*pb.ToolCall{},
+		dim: live && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+	}
+}
+
+func (p *progress) show(event *pb.Event) error {
+	switch kind := event.GetKind().(type) {
+	case *pb.Event_Delta:
+		p.stream("thinking", kind.Delta.GetPart().GetThinking().GetText())
+		p.stream("text", kind.Delta.GetPart().GetText())
+	case *pb.Event_ToolStart:
+		p.announce(kind.ToolStart.GetCallId(), kind.ToolStart.GetPlugin())
+	case *pb.Event_ToolOutput:
+		p.stream("output", kind.ToolOutput.GetText())
+	case *pb.Event_Retry:
+		p.shown.Reset()
+		delay := (time.Duration(kind.Retry.GetDelayMs()) * time.Millisecond).Round(100 * time.Millisecond)
+		p.line("%s Trying again in %v (%d of %d).", kind.Retry.GetError().GetMessage(), delay, kind.Retry.GetAttempt()+1, kind.Retry.GetMaxAttempts())
+	case *pb.Event_Resync:
+		p.shown.Reset()
+	case *pb.Event_Node:
+		return p.showNode(kind.Node)
+	}
+	return nil
+}
+
+func (p *progress) showNode(node *pb.Node) error {
+	message := node.GetMessage()
+	if result := message.Result(); result != nil {
+		p.announce(result.GetCallId(), result.GetPlugin())
+		if text := strings.TrimSpace(result.GetText()); result.GetIsError() {
+			p.line("  %s failed: %.300s", result.GetTool(), text[strings.LastIndexByte(text, '\n')+1:])
+		}
+	}
+	if message.GetRole() == pb.Role_ROLE_ASSISTANT {
+		p.answer = message
+		calls := slices.Collect(message.Calls())
+		for _, call := range calls {
+			p.calls[call.GetId()] = call
+		}
+		// A fast reply can be finished before its deltas are seen.
+		if unseen := strings.TrimPrefix(message.Text(), p.shown.String()); p.live || len(calls) > 0 {
+			p.write("text", unseen)
+		}
+		p.shown.Reset()
+		p.endLine()
+	}
+	if end := node.GetRunEnd(); end != nil {
+		p.endLine()
+		if end.GetState() == pb.RunState_RUN_STATE_DONE {
+			return p.finish()
+		}
+	}
+	return nil
+}
+
+func (p *progress) finish() error {
+	text := strings.TrimRight(p.answer.Text(), "\n")
+	if isTerminal(os.Stdout) {
+		text = printable(text)
+	}
+	if text == "" {
+		p.line("The model ended without an answer.")
+	} else if !p.sameEye {
+		if _, err := fmt.Println(text); err != nil {
+			return err
+		}
+	}
+	if p.answer.GetStop() == pb.StopReason_STOP_REASON_LENGTH {
+		p.line(`The answer was cut off at the model's output limit. Raise "maxTokens" in models.json, or ask it to go on.`)
+	}
+	return nil
+}
+
+func (p *progress) announce(id, plugin string) {
+	if call := p.calls[id]; call != nil {
+		delete(p.calls, id)
+		if plugin != "" {
+			plugin = "  [" + plugin + "]"
+		}
+		p.line("→ %s%s", describeCall(call), plugin)
+	}
+}
+
+func (p *progress) stream(kind, text string) {
+	if !p.live {
+		return
+	}
+	if kind == "text" {
+		p.shown.WriteString(text)
+	}
+	p.write(kind, text)
+}
+
+func (p *progress) write(kind, text string) {
+	if text = printable(text); text == "" {
+		return
+	}
+	if kind != p.streamed {
+		p.endLine()
+	}
+	p.streamed, p.midLine = kind, !strings.HasSuffix(text, "\n")
+	if p.dim && kind != "text" {
+		text = "\x1b[2m" + text + "\x1b[0m"
+	}
+	fmt.Fprint(os.Stderr, text)
+}
+
+func (p *progress) line(format string, args ...any) {
+	p.endLine()
+	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf(format, args...)))
+}
+
+func (p *progress) endLine() {
+	if p.midLine {
+		fmt.Fprintln(os.Stderr)
+		p.midLine = false
+	}
+}
