@@ -86,6 +86,12 @@ test-ui: needs-tests build test-tools
 test-tools:
 	$(STATIC) -o bin/ ./cmd/skep-scripted
 
+# For example: make bench BENCH_FLAGS='-agents skep -rows start,shell -rounds 15'
+bench: cli plugins
+	@.config/install-packages git:git
+	$(STATIC) -o bin/ ./cmd/skep-bench
+	bin/skep-bench $(BENCH_FLAGS)
+
 clean:
 	rm -rf bin .tools frontend/node_modules frontend/dist/*
 

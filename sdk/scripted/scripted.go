@@ -3,6 +3,7 @@
 package scripted
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ type Call struct {
 type Exchange struct {
 	Header http.Header
 	Body   []byte
-	// Arrived is when the whole request had been read, and Answered when the last chunk went.
+	// Arrived is when the whole request had been read, and Answered when the last write began.
 	Arrived, Answered time.Time
 }
 
@@ -64,6 +65,11 @@ type Server struct {
 	Models []string
 	// Unchecked skips reading requests' JSON, so that a benchmark times the client alone.
 	Unchecked bool
+	// Aside, if set, is the text that answers any request with no tools, such as one
+	// for a title. That request takes no reply from the script, and is no exchange.
+	Aside string
+	// Before, if set, is called before exchange n is answered.
+	Before func(n int)
 
 	mu        sync.Mutex
 	replies   []Reply
@@ -100,17 +106,36 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// buffers are reused, so that a long request's time of arrival doesn't include allocating for it.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func receive(r *http.Request) (body []byte, arrived time.Time, err error) {
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, err = buffer.ReadFrom(r.Body)
+	arrived = time.Now()
+	return bytes.Clone(buffer.Bytes()), arrived, err
+}
+
 func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
+	body, arrived, err := receive(r)
 	if err != nil {
+		return
+	}
+	if s.Aside != "" && !bytes.Contains(body, []byte(`"tools":[{`)) {
+		stream(w, r, Reply{Text: s.Aside}, 0, len(body), func() {})
 		return
 	}
 	s.mu.Lock()
 	n := len(s.exchanges)
-	s.exchanges = append(s.exchanges, Exchange{Header: r.Header, Body: body, Arrived: time.Now()})
+	s.exchanges = append(s.exchanges, Exchange{Header: r.Header, Body: body, Arrived: arrived})
 	reply := s.choose(r.Header, body)
 	s.mu.Unlock()
 
+	if s.Before != nil {
+		s.Before(n)
+	}
 	if reply.Status != 0 {
 		for name, value := range reply.Header {
 			w.Header().Set(name, value)

@@ -1,6 +1,7 @@
 package scripted
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -11,21 +12,26 @@ import (
 
 type object = map[string]any
 
-// stream sends reply as the answer to request number n, and calls done just before its last flush.
+// stream sends reply as the answer to request number n, and calls done just before its last write.
+// Chunks with no pause between them go in one write, so no client waits on their encoding.
 func stream(w http.ResponseWriter, r *http.Request, reply Reply, n, requestSize int, done func()) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	flush := http.NewResponseController(w).Flush
+	var pending bytes.Buffer
+	flush := func() {
+		_, _ = pending.WriteTo(w)
+		_ = http.NewResponseController(w).Flush()
+	}
 	chunks := 0
 	send := func(delta object, finish, usage any) {
 		if reply.DelayMs > 0 && r.Context().Err() == nil {
-			_ = flush()
+			flush()
 			time.Sleep(time.Duration(reply.DelayMs) * time.Millisecond)
 		}
 		chunk, _ := json.Marshal(object{
 			"id": fmt.Sprint("chatcmpl-", n), "object": "chat.completion.chunk", "created": 1, "model": "scripted",
 			"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}}, "usage": usage,
 		})
-		fmt.Fprintf(w, "data: %s\n\n", chunk)
+		fmt.Fprintf(&pending, "data: %s\n\n", chunk)
 		chunks++
 	}
 
@@ -51,7 +57,7 @@ func stream(w http.ResponseWriter, r *http.Request, reply Reply, n, requestSize 
 	}
 
 	if reply.Hang || reply.Drop {
-		_ = flush()
+		flush()
 		if reply.Hang {
 			<-r.Context().Done()
 		}
@@ -59,6 +65,7 @@ func stream(w http.ResponseWriter, r *http.Request, reply Reply, n, requestSize 
 	}
 	input := requestSize / 4
 	send(object{}, cmp.Or(reply.Finish, finish), object{"prompt_tokens": input, "completion_tokens": chunks, "total_tokens": input + chunks})
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	pending.WriteString("data: [DONE]\n\n")
 	done()
+	_, _ = pending.WriteTo(w)
 }
