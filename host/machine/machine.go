@@ -90,7 +90,7 @@ func Program(name, project string) (string, error) {
 		if err != nil {
 			continue
 		}
-		if real, err := filepath.EvalSymlinks(dir); err == nil && (project == "" || !policy.Within(real, project)) {
+		if target, err := filepath.EvalSymlinks(dir); err == nil && (project == "" || !policy.Within(target, project)) {
 			return path, nil
 		}
 	}

@@ -60,7 +60,7 @@ func Project(root string, installed ...string) *policy.Project {
 	}
 	for _, path := range append(candidates, installed...) {
 		// A mount would follow a link, and show the sandbox whatever that names.
-		if real, err := filepath.EvalSymlinks(path); err == nil && real == path && policy.Within(path, root) {
+		if target, err := filepath.EvalSymlinks(path); err == nil && target == path && policy.Within(path, root) {
 			project.Protected = append(project.Protected, path)
 		}
 	}

@@ -104,9 +104,9 @@ func mountsOf(p policy.Permissions) []mount {
 
 // readMount keeps a link such as /bin a link, so that programs find their own prefix.
 func readMount(p policy.Permissions, path string) mount {
-	real, err := filepath.EvalSymlinks(path)
-	if err == nil && real != path && p.Access(real) != policy.Hidden && p.Access(filepath.Dir(path)) == policy.Hidden {
-		return mount{"--symlink", real, path}
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil && target != path && p.Access(target) != policy.Hidden && p.Access(filepath.Dir(path)) == policy.Hidden {
+		return mount{"--symlink", target, path}
 	}
 	return mount{"--ro-bind", path, path}
 }

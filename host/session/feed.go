@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/skep-agent/skep/host/agent"
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -67,7 +69,7 @@ func (f *feed) publish(session string, events []*pb.Event) {
 	size, listChanged := 0, false
 	for _, event := range events {
 		f.live[session].add(event)
-		size += 1024 + len(event.GetToolOutput().GetText())
+		size += 256 + proto.Size(event)
 		listChanged = listChanged || event.GetNode().GetRunStart() != nil || event.GetNode().GetRunEnd() != nil
 	}
 	for follower := range f.followers {
