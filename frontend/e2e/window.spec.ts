@@ -11,11 +11,8 @@ test("in the real window, the agent mends a test; a reply is stopped; the sessio
   await world.script(...mend, { text: `${paragraphs(40)}\n\nHalf a thought`, hang: true });
   await desktop.launch();
   await desktop.click("Choose a folder");
-  await desktop.focus("Choose a project folder");
-  await desktop.xdotool("type", world.project);
-  await desktop.xdotool("key", "Return");
+  await desktop.acceptFolder();
   await desktop.shows("What shall we do in abacus?");
-  await desktop.focus("^Skep$");
 
   await desktop.send(request);
   for (const text of ["FAIL: sum 2 3", "PASS: 1 test", "the test passes"]) await desktop.shows(text);

@@ -13,11 +13,15 @@ export class Desktop {
   page!: Inspector;
   #program?: Program;
 
-  constructor(readonly env: NodeJS.ProcessEnv) {}
+  constructor(
+    readonly env: NodeJS.ProcessEnv,
+    readonly cwd: string,
+  ) {}
 
   async launch() {
     const address = `127.0.0.1:${await freePort()}`;
     this.#program = new Program(bin("skep-desktop"), [], {
+      cwd: this.cwd,
       env: { ...this.env, WEBKIT_INSPECTOR_HTTP_SERVER: address },
     });
     await expect(async () => {
@@ -32,12 +36,25 @@ export class Desktop {
   }
 
   async xdotool(...args: (string | number)[]): Promise<string> {
-    return (await promisify(execFile)("xdotool", args.map(String), { env: this.env })).stdout.trim();
+    return (
+      await promisify(execFile)("xdotool", args.map(String), { env: this.env, timeout: 45_000 })
+    ).stdout.trim();
   }
 
   /** There is no window manager to give a window the keyboard. */
   async focus(title: string) {
     await this.xdotool("search", "--sync", "--onlyvisible", "--name", title, "windowfocus", "--sync");
+  }
+
+  /** Accepts the folder that the system's dialog starts in. Keys are lost while it loads, so this repeats. */
+  async acceptFolder() {
+    const title = "Choose a project folder";
+    await this.focus(title);
+    const isOpen = () => this.xdotool("search", "--onlyvisible", "--name", title).then(Boolean, () => false);
+    await expect
+      .poll(async () => (await isOpen()) && this.xdotool("key", "alt+o"), { intervals: [1000] })
+      .toBe(false);
+    await this.focus("^Skep$");
   }
 
   async shows(text: string) {
@@ -102,14 +119,17 @@ export const test = base.extend<{ desktop: Desktop }>({
       "tcp",
       "-noreset",
     ]);
-    const desktop = new Desktop({
-      ...world.env,
-      DISPLAY: `:${await display.firstLine()}`,
-      // Keeps GTK from starting or joining the user's desktop services.
-      DBUS_SESSION_BUS_ADDRESS: "disabled:",
-      GSETTINGS_BACKEND: "memory",
-      NO_AT_BRIDGE: "1",
-    });
+    const desktop = new Desktop(
+      {
+        ...world.env,
+        DISPLAY: `:${await display.firstLine()}`,
+        // Keeps GTK from starting or joining the user's desktop services.
+        DBUS_SESSION_BUS_ADDRESS: "disabled:",
+        GSETTINGS_BACKEND: "memory",
+        NO_AT_BRIDGE: "1",
+      },
+      world.project,
+    );
     await provide(desktop);
     if (info.status !== info.expectedStatus) await desktop.screenshot("window-failure");
     await desktop.quit();

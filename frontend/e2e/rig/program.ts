@@ -28,6 +28,9 @@ export class Program {
 
   async end(signal: NodeJS.Signals = "SIGTERM") {
     this.#child.kill(signal);
+    // An open system dialog holds off the window's quitting.
+    const force = setTimeout(() => this.#child.kill("SIGKILL"), 15_000);
     await this.#ended;
+    clearTimeout(force);
   }
 }

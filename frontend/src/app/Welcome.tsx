@@ -18,7 +18,7 @@ export function Welcome() {
             <h1 className="wrap-anywhere font-semibold text-xl tracking-tight">
               {project ? `What shall we do in ${folderName(project)}?` : "What shall we work on?"}
             </h1>
-            <p className="max-w-md text-base text-muted">
+            <p className="max-w-md text-balance text-base text-muted">
               {project
                 ? "Skep reads, edits and runs commands in this folder, and shows you each step."
                 : "Choose a project folder below, then say what you need."}

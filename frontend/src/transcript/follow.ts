@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useState } from "react";
 import type { Error as Problem } from "../gen/sdk/pb/message_pb";
 import { client } from "../host/client";
 import { problemOf } from "../host/problem";
-import { openSession, refreshSessions, useSessions } from "../sessions/store";
+import { refreshSessions, useSessions } from "../sessions/store";
 import { clearTranscript, latestTranscript, updateTranscript } from "./store";
 import { newest, opened, withEarlier, withEvent, withSummary } from "./transcript";
 
@@ -43,10 +43,10 @@ async function follow(session: string, signal: AbortSignal, report: (problem?: P
       await watch(session, signal, () => report(undefined));
     } catch (thrown) {
       if (signal.aborted) return;
-      const { code } = ConnectError.from(thrown);
-      if (session && code === Code.NotFound) return openSession("");
       report(problemOf(thrown));
-      if (code === Code.Unauthenticated) return;
+      if (ConnectError.from(thrown).code === Code.Unauthenticated) return;
+      // If only this session is at fault, the list lets the user leave it.
+      refreshSessions();
     }
     await new Promise((resolve) => setTimeout(resolve, reconnectMs));
   }
