@@ -38,6 +38,13 @@ test("a model's Markdown runs no script, loads nothing and can't navigate", asyn
   expect(page.url()).toBe(`${new URL(app.address).origin}/`);
 });
 
+test("Markdown too deep to parse shows as plain text", async ({ app, world }) => {
+  await world.script({ text: `${">".repeat(20_000)} The end.` });
+  await app.open();
+  await app.send("Nest");
+  await app.finished(">>> The end.");
+});
+
 test("the transcript follows a stream until the user scrolls up", async ({ app, page, world }) => {
   await world.script({ text: paragraphs(60), calls: [gate] }, { text: `${paragraphs(60)}\n\nThe end.` });
   await app.open();

@@ -3,7 +3,9 @@ import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
 import "./design/theme.css";
 
-createRoot(document.getElementById("root") as HTMLElement).render(
+createRoot(document.getElementById("root") as HTMLElement, {
+  onCaughtError: (error) => console.warn(error),
+}).render(
   <StrictMode>
     <App />
   </StrictMode>,

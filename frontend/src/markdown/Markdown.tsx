@@ -1,4 +1,5 @@
 import { memo, useDeferredValue, useMemo } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { blocksOf } from "./blocks";
@@ -28,16 +29,23 @@ const Block = memo(function Block({ source }: { source: string }) {
   );
 });
 
-export function Markdown({ text, streaming }: { text: string; streaming: boolean }) {
+type Props = { text: string; streaming: boolean };
+
+function Blocks({ text, streaming }: Props) {
   // Parsing yields to typing.
   const shown = useDeferredValue(text);
   const blocks = useMemo(() => blocksOf(shown, streaming), [shown, streaming]);
+  // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
+  return blocks.map((source, i) => <Block key={i} source={source} />);
+}
+
+export function Markdown(props: Props) {
   return (
     <div className="markdown">
-      {blocks.map((source, i) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
-        <Block key={i} source={source} />
-      ))}
+      {/* Deep enough nesting overflows the parser's stack. */}
+      <ErrorBoundary fallback={<p className="whitespace-pre-wrap">{props.text}</p>}>
+        <Blocks {...props} />
+      </ErrorBoundary>
     </div>
   );
 }
