@@ -9,6 +9,8 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    usetesting:
+      os-mkdir-temp: false # t.TempDir can be too long for a socket's address.
     nolintlint:
       require-explanation: true
       require-specific: true
