@@ -107,6 +107,8 @@ func (g *Gateway) Handler(e Endpoint) (_ http.Handler, err error) {
 				"The gateway refused %s %q, which is not a route in the plugin's manifest.", r.Method, r.URL.Path))
 			return
 		}
+		// Otherwise the answer's first byte closes the request's body, which the transport may still be reading.
+		_ = http.NewResponseController(w).EnableFullDuplex()
 		proxy.ServeHTTP(w, r)
 	}), nil
 }
