@@ -92,6 +92,11 @@ bench: cli plugins
 	$(STATIC) -o bin/ ./cmd/skep-bench
 	bin/skep-bench $(BENCH_FLAGS)
 
+# SKEP_LIVE_URL, SKEP_LIVE_MODEL and SKEP_LIVE_KEY name a server to use in place of llama-server.
+test-live: cli plugins
+	@.config/install-packages curl:curl
+	go test -v -count=1 -timeout 30m -tags live $(if $(SKEP_LIVE_URL),-run TestModel) ./cmd/skep/live
+
 clean:
 	rm -rf bin .tools frontend/node_modules frontend/dist/*
 
