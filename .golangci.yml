@@ -40,7 +40,7 @@ linters:
         confinement:
           list-mode: lax
           files: ["**/host/sandbox/**", "**/host/gateway/**", "!$test"]
-          allow: [github.com/skep-agent/skep/sdk, github.com/skep-agent/skep/host/policy]
+          allow: [github.com/skep-agent/skep/sdk, github.com/skep-agent/skep/host/policy, github.com/skep-agent/skep/host/sandbox/boot]
           deny: *module
         supervisor:
           list-mode: lax

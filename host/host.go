@@ -66,10 +66,8 @@ func Open(options Options) (_ *Host, err error) {
 		return nil, err
 	}
 
-	runner := sandbox.Bubblewrap{
-		Program: func() (string, error) { return machine.Program("bwrap", "") },
-		Init:    filepath.Join(install, "skep-init"),
-	}
+	bwrap, _ := machine.Program("bwrap", "")
+	runner := sandbox.Bubblewrap{Program: bwrap, Init: filepath.Join(install, "skep-init")}
 	equipment := &equip.Equipment{
 		Folders:    folders,
 		Install:    install,

@@ -30,6 +30,9 @@ const (
 	WindowSize = 1 << 20
 )
 
+// OutputLimitEnv names the variable that tells a plugin that runs commands how many MB one may print.
+const OutputLimitEnv = "SKEP_OUTPUT_LIMIT_MB"
+
 // A Plugin is the code behind a manifest.
 type Plugin struct {
 	// Tools has an entry for each of the manifest's tools.

@@ -97,5 +97,5 @@ func (e *Equipment) Permissions(p *plugin.Plugin, project string) (policy.Permis
 	if project != "" {
 		opened = machine.Project(project, e.Install)
 	}
-	return policy.Resolve(p.Permissions, p.Dir, facts, opened), nil
+	return policy.Resolve(policy.Request{Asked: p.Permissions, Dir: p.Dir, Machine: facts, Project: opened}), nil
 }

@@ -18,10 +18,10 @@ type confined struct {
 	spec   sandbox.Spec
 	name   string
 
-	process sandbox.Process // nil if it never started
-	socket  string
-	exited  chan struct{} // closed once exit is set
-	exit    error
+	process           sandbox.Process // nil if it never started
+	socketDir, socket string
+	exited            chan struct{} // closed once exit is set
+	exit              error
 }
 
 func (c *confined) Start(context.Context) (err error) {
@@ -58,8 +58,8 @@ func (c *confined) Diagnose(context.Context) string { return "" }
 // PluginToHost takes the address from the handshake. Any other than a socket of
 // the plugin's own would have the host connect to something on its behalf.
 func (c *confined) PluginToHost(network, address string) (string, string, error) {
-	if network != "unix" || path.Dir(address) != sandbox.SocketDir {
-		return "", "", fmt.Errorf("it offered %s address %q, and not a socket in %s", network, address, sandbox.SocketDir)
+	if network != "unix" || path.Dir(address) != c.socketDir {
+		return "", "", fmt.Errorf("it offered %s address %q, and not a socket in %s", network, address, c.socketDir)
 	}
 	c.socket = path.Base(address)
 	return network, address, nil

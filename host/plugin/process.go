@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -75,6 +76,7 @@ func (p *process) serve(i *Instance) error {
 		Permissions: permissions,
 		Command:     slices.Concat([]string{plugin.Binary()}, plugin.Command[1:]),
 		State:       i.state,
+		Caches:      filepath.Join(i.state, "caches"),
 	}}
 	var stderr firstWords
 	client := goplugin.NewClient(&goplugin.ClientConfig{
@@ -94,9 +96,13 @@ func (p *process) serve(i *Instance) error {
 			grpc.WithStaticStreamWindowSize(sdk.WindowSize), grpc.WithStaticConnWindowSize(sdk.WindowSize),
 		},
 		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, _ string) (runner.Runner, error) {
-			confined.spec.Env = slices.Concat(cmd.Env, []string{goplugin.EnvUnixSocketDir + "=" + sandbox.SocketDir})
-			if i.spec.Gateway != nil {
-				confined.spec.Env = append(confined.spec.Env, sdk.GatewayEnv+"="+sandbox.SocketDir+"/"+gatewaySocket)
+			confined.spec.Env = func(socketDir string) []string {
+				confined.socketDir = socketDir
+				env := slices.Concat(cmd.Env, []string{goplugin.EnvUnixSocketDir + "=" + socketDir})
+				if i.spec.Gateway != nil {
+					env = append(env, sdk.GatewayEnv+"="+socketDir+"/"+gatewaySocket)
+				}
+				return env
 			}
 			return confined, nil
 		},

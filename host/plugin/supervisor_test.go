@@ -39,10 +39,10 @@ func newRig(t *testing.T, timing plugin.Timing, script string) *rig {
 	r.spec = plugin.Spec{Plugin: p, Permissions: func() (policy.Permissions, error) {
 		facts, err := machine.Survey(p.Permissions, nil, "")
 		facts.Toolchains = []string{install}
-		return policy.Resolve(p.Permissions, dir, facts, nil), err
+		return policy.Resolve(policy.Request{Asked: p.Permissions, Dir: dir, Machine: facts}), err
 	}}
 	r.script(script)
-	runner := sandbox.Bubblewrap{Program: func() (string, error) { return machine.Program("bwrap", "") }, Init: filepath.Join(install, "skep-init")}
+	runner := sandbox.Bubblewrap{Program: hosttest.Must(machine.Program("bwrap", "")), Init: filepath.Join(install, "skep-init")}
 	log := hosttest.Must(os.Create(r.log))
 	r.Supervisor = plugin.NewSupervisor(runner, t.TempDir(), hclog.New(&hclog.LoggerOptions{Output: log, Level: hclog.Debug}), timing)
 	t.Cleanup(func() { r.Close(); _ = log.Close() })

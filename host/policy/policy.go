@@ -1,13 +1,10 @@
-// Package policy works out what a plugin may reach, from its manifest and the
-// facts of this machine. The sandbox and the permission map both use its result.
+// Package policy works out what a plugin may reach, from its manifest, the user's grants
+// and the facts of this machine. The sandbox and the permission map both use its result.
 package policy
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/skep-agent/skep/sdk"
 )
 
 // Access is what a process can do with a path and all below it.
@@ -18,6 +15,9 @@ const (
 	Read   Access = "read"
 	Write  Access = "write"
 	Hidden Access = "hidden"
+	// Socket is connecting to a Unix socket, and Device the use of a device.
+	Socket Access = "socket"
+	Device Access = "device"
 )
 
 // Files are paths that a process has for one reason.
@@ -25,93 +25,57 @@ type Files struct {
 	What   string
 	Access Access
 	Paths  []string
+	// By says how the user granted them. It is empty for the defaults.
+	By string
 }
 
-// Permissions are all that one process may reach. It has no network and no
-// secret, whatever they say: a provider's endpoint is the gateway's business.
+// Permissions are all that one process may reach. A provider's endpoint is the gateway's business.
 type Permissions struct {
 	// Dir is the working directory.
 	Dir string
 	Env []string
 	// Files has the deepest path decide, and of equal paths the later.
 	Files []Files
-	// Home, if set, is the path at which the process has a private home folder.
-	// It then also has a private /tmp, and a /proc and /dev of its own.
-	Home string
 	// Programs are those that it can run, unless it has AnyProgram.
-	Programs   []string
+	Programs []string
+
+	// AnyProgram comes with a private home and temp folder, and with all that follows.
 	AnyProgram bool
-}
-
-// A Machine is what policy needs to know of this computer. Its paths all exist.
-type Machine struct {
+	// Home is the user's home folder. The private one takes its path where the runner has mounts.
 	Home string
-	// Libraries are what a program needs to be loaded.
-	Libraries []string
-	// System and Toolchains are what commands need.
-	System, Toolchains []string
-	// Env is the part of the user's environment that commands inherit.
-	Env []string
-	// Programs has the path of each program that the plugin asks for.
-	Programs map[string]string
-	// Private are folders that no plugin sees, wherever they lie: Skep's own.
-	Private []string
+	// HomeFiles are put in the private home, by relative path.
+	HomeFiles map[string]string
+	Caches    []Cache
+	// Shadows maps a read-only file to a writable copy that stands in for it, where the runner can do that.
+	Shadows map[string]string
+	// Hosts says that some host is granted. The gateway decides which, for each connection.
+	Hosts bool
+	// Ports are the ports of the host's loopback that it can connect to.
+	Ports  []int
+	Limits Limits
 }
 
-// A Project is a folder that the user has opened.
-type Project struct {
-	Root string
-	// Protected are paths in it whose content runs outside the sandbox.
-	Protected []string
-}
-
-// Resolve returns the permissions of the plugin in dir. A provider has no project.
-func Resolve(asked sdk.Permissions, dir string, machine Machine, project *Project) Permissions {
-	p := Permissions{Dir: dir, AnyProgram: asked.Commands}
-	if asked.Commands {
-		p.Home, p.Env = machine.Home, slices.Clone(machine.Env)
-		p.add("system", Read, machine.System...)
-		p.add("toolchains", Read, machine.Toolchains...)
-	} else if len(asked.Programs) > 0 {
-		var folders []string
-		for _, name := range asked.Programs {
-			p.Programs = append(p.Programs, machine.Programs[name])
-			folders = append(folders, filepath.Dir(machine.Programs[name]))
-		}
-		p.Env = []string{"PATH=" + strings.Join(folders, string(filepath.ListSeparator))}
-		p.add("programs and libraries", Read, slices.Concat(p.Programs, machine.Libraries)...)
-	}
-	if project != nil && asked.Project != "" {
-		p.Dir = project.Root
-		p.add("project", Access(asked.Project), project.Root)
-		if asked.Project == sdk.Write {
-			p.add("protected", Read, project.Protected...)
-		}
-	}
-	p.add("Skep's data", Hidden, slices.DeleteFunc(slices.Clone(machine.Private), func(path string) bool {
-		return p.Access(path) == Hidden // It needs no hiding.
-	})...)
-	p.add("its own folder", Read, dir)
-	return p
-}
-
-func (p *Permissions) add(what string, access Access, paths ...string) {
-	if len(paths) > 0 {
-		p.Files = append(p.Files, Files{what, access, paths})
-	}
+// Limits end a runaway command.
+type Limits struct {
+	Processes int `json:"processes"`
+	MemoryMB  int `json:"memoryMB"`
+	OutputMB  int `json:"outputMB"`
 }
 
 // Access returns what the process can do with path.
-func (p Permissions) Access(path string) Access {
-	access, depth := Hidden, 0
+func (p Permissions) Access(path string) Access { return p.Rule(path).Access }
+
+// Rule returns the entry of Files that decides for path. Where none does, it is hidden for no reason.
+func (p Permissions) Rule(path string) Files {
+	rule, depth := Files{Access: Hidden}, 0
 	for _, files := range p.Files {
 		for _, root := range files.Paths {
 			if len(root) >= depth && Within(path, root) {
-				access, depth = files.Access, len(root)
+				rule, depth = files, len(root)
 			}
 		}
 	}
-	return access
+	return rule
 }
 
 // Within reports whether path is root or lies below it. Both are clean and absolute.

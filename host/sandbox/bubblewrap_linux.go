@@ -1,115 +1,156 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"reflect"
 	"slices"
-	"syscall"
+	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/host/sandbox/boot"
 )
+
+// Skep's own paths in a sandbox.
+const (
+	socketDir = "/run/skep"
+	initPath  = "/run/skep-init"
+	maskPath  = "/run/skep-mask"
+	layersDir = "/run/skep-caches"
+)
+
+var namespaces = []string{"--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"}
+
+// Probe returns why bubblewrap can't work on this machine, if it can't.
+func (b Bubblewrap) Probe(ctx context.Context) error {
+	args := append(slices.Clone(namespaces), "--ro-bind", "/", "/", "--proc", "/proc", "--", b.Program, "--version")
+	out, err := exec.CommandContext(ctx, b.Program, args...).CombinedOutput()
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(b.Diagnose(string(out)), err)
+}
+
+// A wrapped is a process under bubblewrap.
+type wrapped struct {
+	*process
+	network Network
+
+	mu       sync.Mutex
+	guarded  map[boot.Mount]os.FileInfo // the file that each guard was put on
+	forwards map[int][]net.Listener
+}
 
 // Start implements [Runner].
 func (b Bubblewrap) Start(spec Spec) (_ Process, err error) {
-	program, err := b.Program()
+	base, err := newProcess(spec)
 	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(spec.State, 0o700); err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp(spec.State, "sockets")
-	if err != nil {
-		return nil, err
-	}
-	p := new(process)
-	if p.sockets, err = os.Open(dir); err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			p.release()
+			base.release()
 		}
 	}()
-	args, err := b.arguments(spec, dir)
-	if err != nil {
+	p := spec.Permissions
+	w := &wrapped{process: base, network: spec.Network, guarded: map[boot.Mount]os.FileInfo{}, forwards: map[int][]net.Listener{}}
+	w.unguarded(guards(p))
+	plan := &plan{mask: filepath.Join(spec.State, "mask")}
+	plan.bind("--bind", base.sockets.Name(), socketDir)
+	plan.bind("--ro-bind", b.Init, initPath)
+	if err := plan.addFiles(spec); err != nil {
 		return nil, err
 	}
-	lifeline, held, err := os.Pipe()
-	if err != nil {
-		return nil, err
+	args := slices.Concat(namespaces, []string{"--as-pid-1", "--chdir", p.Dir, "--cap-drop", "ALL"})
+	env := slices.Concat(p.Env, spec.Env(socketDir))
+	if p.AnyProgram {
+		caches, lock, err := takeCaches(spec)
+		if err != nil {
+			return nil, err
+		}
+		base.own(lock)
+		if err := plan.addPrivate(spec, caches); err != nil {
+			return nil, err
+		}
+		// These are init's alone, to mount with. It drops them for the command.
+		args = append(args, "--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_SETPCAP")
+		env = slices.Concat([]string{"HOME=" + p.Home}, proxyVariables(proxyPort), env)
 	}
-	defer lifeline.Close()
-	p.lifeline = held
 
-	p.cmd = exec.Command(program, args...)
-	p.cmd.Dir = "/"
-	p.cmd.Env = slices.Concat(spec.Permissions.Env, spec.Env, []string{"HOME=" + spec.Permissions.Home})
-	p.cmd.ExtraFiles = []*os.File{lifeline}
-	// With no terminal, the process can't type into the user's, and Ctrl-C reaches the host alone.
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if p.stdout, err = p.cmd.StdoutPipe(); err != nil {
+	cmd := exec.Command(b.Program, slices.Concat(args, plan.arguments(), []string{"--", initPath})...)
+	cmd.Dir, cmd.Env = "/", env
+	if err := base.launch(cmd, boot.Config{Command: spec.Command, Mounts: plan.byInit}); err != nil {
 		return nil, err
 	}
-	if p.stderr, err = p.cmd.StderrPipe(); err != nil {
-		return nil, err
+	if p.AnyProgram && w.network != nil {
+		// If init never answers, the process has died, and says why on stderr.
+		if listener, err := w.listen(loopbacks[0], proxyPort); err == nil {
+			go w.network.ServeProxy(listener)
+		}
+		w.forward(p.Ports)
 	}
-	if err := p.cmd.Start(); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return w, nil
 }
 
-// A process is a sandbox whose process 1 is skep-init.
-type process struct {
-	cmd            *exec.Cmd
-	stdout, stderr io.ReadCloser
-	// lifeline is the write end of a pipe. Init exits when it closes, however the host dies.
-	lifeline *os.File
-	sockets  *os.File
-}
-
-func (p *process) Stdout() io.ReadCloser { return p.stdout }
-func (p *process) Stderr() io.ReadCloser { return p.stderr }
-func (p *process) Kill()                 { _ = p.lifeline.Close() }
-
-func (p *process) Wait() error {
-	defer p.release()
-	return p.cmd.Wait()
-}
-
-func (p *process) release() {
-	p.Kill()
-	_ = p.sockets.Close()
-	_ = os.RemoveAll(p.sockets.Name())
-}
-
-// byDescriptor names an open file in few enough bytes for a socket's address, however deep it lies.
-func byDescriptor(file *os.File) string { return fmt.Sprint("/proc/self/fd/", file.Fd()) }
-
-func (p *process) Dial(ctx context.Context, name string) (net.Conn, error) {
-	// The process could have left a link to one of the host's sockets.
-	socket, err := os.OpenFile(p.sockets.Name()+"/"+name, unix.O_PATH|unix.O_NOFOLLOW, 0)
-	if err != nil {
-		return nil, err
+// Update implements [Process]. Init can add guards, and the host listeners. All else is fixed at launch.
+func (w *wrapped) Update(next policy.Permissions) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !reflect.DeepEqual(fixedPart(w.permissions), fixedPart(next)) {
+		return false
 	}
-	defer socket.Close()
-	if info, err := socket.Stat(); err != nil || info.Mode().Type() != os.ModeSocket {
-		return nil, errors.Join(err, fmt.Errorf("%s is not a socket", name))
+	wanted := guards(next)
+	for guard := range w.guarded {
+		if !slices.Contains(wanted, guard) {
+			if guard.Source != "" && w.stillOn(guard) {
+				return false // It can't be taken off.
+			}
+			delete(w.guarded, guard)
+		}
 	}
-	return new(net.Dialer).DialContext(ctx, "unix", byDescriptor(socket))
+	if missing := w.unguarded(wanted); len(missing) > 0 {
+		if _, _, err := w.ask(boot.Request{Mounts: missing}); err != nil {
+			return false
+		}
+	}
+	w.forward(next.Ports)
+	return true
 }
 
-func (p *process) Listen(name string) (net.Listener, error) {
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: byDescriptor(p.sockets) + "/" + name})
-	if err != nil {
-		return nil, err
+// fixedPart is the permissions without what Update can change.
+func fixedPart(p policy.Permissions) policy.Permissions {
+	p.Hosts, p.Ports = false, nil
+	p.Files = slices.DeleteFunc(slices.Clone(p.Files), isGuard)
+	for i := range p.Files {
+		p.Files[i].By = ""
 	}
-	listener.SetUnlinkOnClose(false) // By then the descriptor may name another folder.
-	return listener, nil
+	return p
+}
+
+// stillOn reports whether the guard holds. A file that is replaced from outside loses its mount.
+func (w *wrapped) stillOn(guard boot.Mount) bool {
+	info, err := os.Lstat(guard.Target)
+	return err == nil && os.SameFile(info, w.guarded[guard])
+}
+
+// unguarded returns those of the guards that have to be mounted, and notes the files that they are for.
+func (w *wrapped) unguarded(guards []boot.Mount) []boot.Mount {
+	return slices.DeleteFunc(guards, func(guard boot.Mount) bool {
+		if w.stillOn(guard) {
+			return true
+		}
+		// While the file is open, no later one can get its inode number.
+		file, err := os.OpenFile(guard.Target, unix.O_PATH|unix.O_NOFOLLOW, 0)
+		if err == nil {
+			w.own(file)
+			w.guarded[guard], err = file.Stat()
+		}
+		return err != nil
+	})
 }

@@ -555,7 +555,9 @@ type ToolResult struct {
 	// A command's exit status, or 128 plus the signal that ended it.
 	ExitCode *int32 `protobuf:"varint,7,opt,name=exit_code,json=exitCode,proto3,oneof" json:"exit_code,omitempty"`
 	// Files that the call changed, relative to the project.
-	ChangedPaths  []string `protobuf:"bytes,8,rep,name=changed_paths,json=changedPaths,proto3" json:"changed_paths,omitempty"`
+	ChangedPaths []string `protobuf:"bytes,8,rep,name=changed_paths,json=changedPaths,proto3" json:"changed_paths,omitempty"`
+	// The host sets these, and adds them to the text.
+	Denials       []*Denial `protobuf:"bytes,9,rep,name=denials,proto3" json:"denials,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -642,6 +644,13 @@ func (x *ToolResult) GetExitCode() int32 {
 func (x *ToolResult) GetChangedPaths() []string {
 	if x != nil {
 		return x.ChangedPaths
+	}
+	return nil
+}
+
+func (x *ToolResult) GetDenials() []*Denial {
+	if x != nil {
+		return x.Denials
 	}
 	return nil
 }
@@ -847,7 +856,7 @@ var File_sdk_pb_message_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_message_proto_rawDesc = "" +
 	"\n" +
-	"\x14sdk/pb/message.proto\x12\askep.v1\"\xb6\x01\n" +
+	"\x14sdk/pb/message.proto\x12\askep.v1\x1a\x17sdk/pb/permission.proto\"\xb6\x01\n" +
 	"\aMessage\x12!\n" +
 	"\x04role\x18\x01 \x01(\x0e2\r.skep.v1.RoleR\x04role\x12#\n" +
 	"\x05parts\x18\x02 \x03(\v2\r.skep.v1.PartR\x05parts\x12\x14\n" +
@@ -868,7 +877,7 @@ const file_sdk_pb_message_proto_rawDesc = "" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"\xe9\x01\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"\x94\x02\n" +
 	"\n" +
 	"ToolResult\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
@@ -878,7 +887,8 @@ const file_sdk_pb_message_proto_rawDesc = "" +
 	"\bis_error\x18\x05 \x01(\bR\aisError\x12\x12\n" +
 	"\x04diff\x18\x06 \x01(\tR\x04diff\x12 \n" +
 	"\texit_code\x18\a \x01(\x05H\x00R\bexitCode\x88\x01\x01\x12#\n" +
-	"\rchanged_paths\x18\b \x03(\tR\fchangedPathsB\f\n" +
+	"\rchanged_paths\x18\b \x03(\tR\fchangedPaths\x12)\n" +
+	"\adenials\x18\t \x03(\v2\x0f.skep.v1.DenialR\adenialsB\f\n" +
 	"\n" +
 	"_exit_code\"@\n" +
 	"\x05Delta\x12\x14\n" +
@@ -951,22 +961,24 @@ var file_sdk_pb_message_proto_goTypes = []any{
 	(*Delta)(nil),      // 8: skep.v1.Delta
 	(*Usage)(nil),      // 9: skep.v1.Usage
 	(*Error)(nil),      // 10: skep.v1.Error
+	(*Denial)(nil),     // 11: skep.v1.Denial
 }
 var file_sdk_pb_message_proto_depIdxs = []int32{
-	0, // 0: skep.v1.Message.role:type_name -> skep.v1.Role
-	4, // 1: skep.v1.Message.parts:type_name -> skep.v1.Part
-	1, // 2: skep.v1.Message.stop:type_name -> skep.v1.StopReason
-	9, // 3: skep.v1.Message.usage:type_name -> skep.v1.Usage
-	5, // 4: skep.v1.Part.thinking:type_name -> skep.v1.Thinking
-	6, // 5: skep.v1.Part.tool_call:type_name -> skep.v1.ToolCall
-	7, // 6: skep.v1.Part.tool_result:type_name -> skep.v1.ToolResult
-	4, // 7: skep.v1.Delta.part:type_name -> skep.v1.Part
-	2, // 8: skep.v1.Error.kind:type_name -> skep.v1.ErrorKind
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	0,  // 0: skep.v1.Message.role:type_name -> skep.v1.Role
+	4,  // 1: skep.v1.Message.parts:type_name -> skep.v1.Part
+	1,  // 2: skep.v1.Message.stop:type_name -> skep.v1.StopReason
+	9,  // 3: skep.v1.Message.usage:type_name -> skep.v1.Usage
+	5,  // 4: skep.v1.Part.thinking:type_name -> skep.v1.Thinking
+	6,  // 5: skep.v1.Part.tool_call:type_name -> skep.v1.ToolCall
+	7,  // 6: skep.v1.Part.tool_result:type_name -> skep.v1.ToolResult
+	11, // 7: skep.v1.ToolResult.denials:type_name -> skep.v1.Denial
+	4,  // 8: skep.v1.Delta.part:type_name -> skep.v1.Part
+	2,  // 9: skep.v1.Error.kind:type_name -> skep.v1.ErrorKind
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_message_proto_init() }
@@ -974,6 +986,7 @@ func file_sdk_pb_message_proto_init() {
 	if File_sdk_pb_message_proto != nil {
 		return
 	}
+	file_sdk_pb_permission_proto_init()
 	file_sdk_pb_message_proto_msgTypes[1].OneofWrappers = []any{
 		(*Part_Text)(nil),
 		(*Part_Thinking)(nil),

@@ -326,6 +326,7 @@ type Node struct {
 	//	*Node_RunStart
 	//	*Node_RunEnd
 	//	*Node_Queued
+	//	*Node_Notice
 	Kind isNode_Kind `protobuf_oneof:"kind"`
 	// The Queued node that this user message delivers, if any.
 	Delivers      uint32 `protobuf:"varint,9,opt,name=delivers,proto3" json:"delivers,omitempty"`
@@ -436,6 +437,15 @@ func (x *Node) GetQueued() *Queued {
 	return nil
 }
 
+func (x *Node) GetNotice() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Notice); ok {
+			return x.Notice
+		}
+	}
+	return ""
+}
+
 func (x *Node) GetDelivers() uint32 {
 	if x != nil {
 		return x.Delivers
@@ -468,6 +478,11 @@ type Node_Queued struct {
 	Queued *Queued `protobuf:"bytes,8,opt,name=queued,proto3,oneof"`
 }
 
+type Node_Notice struct {
+	// Something that the sandbox did, for the user to read.
+	Notice string `protobuf:"bytes,10,opt,name=notice,proto3,oneof"`
+}
+
 func (*Node_Message) isNode_Kind() {}
 
 func (*Node_Prompt) isNode_Kind() {}
@@ -478,9 +493,14 @@ func (*Node_RunEnd) isNode_Kind() {}
 
 func (*Node_Queued) isNode_Kind() {}
 
+func (*Node_Notice) isNode_Kind() {}
+
 type RunStart struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Model         string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Model string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Mode  Mode                   `protobuf:"varint,2,opt,name=mode,proto3,enum=skep.v1.Mode" json:"mode,omitempty"`
+	// The user's settings have taken `shell` out of the sandbox.
+	Unconfined    bool `protobuf:"varint,3,opt,name=unconfined,proto3" json:"unconfined,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -520,6 +540,20 @@ func (x *RunStart) GetModel() string {
 		return x.Model
 	}
 	return ""
+}
+
+func (x *RunStart) GetMode() Mode {
+	if x != nil {
+		return x.Mode
+	}
+	return Mode_MODE_UNSPECIFIED
+}
+
+func (x *RunStart) GetUnconfined() bool {
+	if x != nil {
+		return x.Unconfined
+	}
+	return false
 }
 
 type RunEnd struct {
@@ -642,6 +676,8 @@ type Event struct {
 	//	*Event_Retry
 	//	*Event_Resync
 	//	*Event_Halt
+	//	*Event_Question
+	//	*Event_Answered
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -754,6 +790,24 @@ func (x *Event) GetHalt() *Error {
 	return nil
 }
 
+func (x *Event) GetQuestion() *Question {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Question); ok {
+			return x.Question
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetAnswered() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Answered); ok {
+			return x.Answered
+		}
+	}
+	return ""
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -790,6 +844,15 @@ type Event_Halt struct {
 	Halt *Error `protobuf:"bytes,8,opt,name=halt,proto3,oneof"`
 }
 
+type Event_Question struct {
+	Question *Question `protobuf:"bytes,9,opt,name=question,proto3,oneof"`
+}
+
+type Event_Answered struct {
+	// The question with this id is no longer open.
+	Answered string `protobuf:"bytes,10,opt,name=answered,proto3,oneof"`
+}
+
 func (*Event_Node) isEvent_Kind() {}
 
 func (*Event_Delta) isEvent_Kind() {}
@@ -803,6 +866,10 @@ func (*Event_Retry) isEvent_Kind() {}
 func (*Event_Resync) isEvent_Kind() {}
 
 func (*Event_Halt) isEvent_Kind() {}
+
+func (*Event_Question) isEvent_Kind() {}
+
+func (*Event_Answered) isEvent_Kind() {}
 
 type ToolStart struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1017,7 +1084,7 @@ var File_sdk_pb_session_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_session_proto_rawDesc = "" +
 	"\n" +
-	"\x14sdk/pb/session.proto\x12\askep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sdk/pb/message.proto\x1a\x15sdk/pb/provider.proto\"\xc7\x02\n" +
+	"\x14sdk/pb/session.proto\x12\askep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\x1a\x15sdk/pb/provider.proto\"\xc7\x02\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\tR\aproject\x12\x14\n" +
@@ -1033,7 +1100,7 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\n" +
 	"TotalUsage\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\x04R\x05input\x12\x16\n" +
-	"\x06output\x18\x02 \x01(\x04R\x06output\"\xe4\x02\n" +
+	"\x06output\x18\x02 \x01(\x04R\x06output\"\xfe\x02\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\rR\x06parent\x12.\n" +
@@ -1042,17 +1109,23 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x06prompt\x18\x05 \x01(\v2\x0f.skep.v1.PromptH\x00R\x06prompt\x120\n" +
 	"\trun_start\x18\x06 \x01(\v2\x11.skep.v1.RunStartH\x00R\brunStart\x12*\n" +
 	"\arun_end\x18\a \x01(\v2\x0f.skep.v1.RunEndH\x00R\x06runEnd\x12)\n" +
-	"\x06queued\x18\b \x01(\v2\x0f.skep.v1.QueuedH\x00R\x06queued\x12\x1a\n" +
+	"\x06queued\x18\b \x01(\v2\x0f.skep.v1.QueuedH\x00R\x06queued\x12\x18\n" +
+	"\x06notice\x18\n" +
+	" \x01(\tH\x00R\x06notice\x12\x1a\n" +
 	"\bdelivers\x18\t \x01(\rR\bdeliversB\x06\n" +
-	"\x04kind\" \n" +
+	"\x04kind\"c\n" +
 	"\bRunStart\x12\x14\n" +
-	"\x05model\x18\x01 \x01(\tR\x05model\"W\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12!\n" +
+	"\x04mode\x18\x02 \x01(\x0e2\r.skep.v1.ModeR\x04mode\x12\x1e\n" +
+	"\n" +
+	"unconfined\x18\x03 \x01(\bR\n" +
+	"unconfined\"W\n" +
 	"\x06RunEnd\x12'\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x11.skep.v1.RunStateR\x05state\x12$\n" +
 	"\x05error\x18\x02 \x01(\v2\x0e.skep.v1.ErrorR\x05error\"K\n" +
 	"\x06Queued\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12-\n" +
-	"\bdelivery\x18\x02 \x01(\x0e2\x11.skep.v1.DeliveryR\bdelivery\"\xdc\x02\n" +
+	"\bdelivery\x18\x02 \x01(\x0e2\x11.skep.v1.DeliveryR\bdelivery\"\xab\x03\n" +
 	"\x05Event\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12#\n" +
 	"\x04node\x18\x02 \x01(\v2\r.skep.v1.NodeH\x00R\x04node\x12&\n" +
@@ -1063,7 +1136,10 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"toolOutput\x12&\n" +
 	"\x05retry\x18\x06 \x01(\v2\x0e.skep.v1.RetryH\x00R\x05retry\x12)\n" +
 	"\x06resync\x18\a \x01(\v2\x0f.skep.v1.ResyncH\x00R\x06resync\x12$\n" +
-	"\x04halt\x18\b \x01(\v2\x0e.skep.v1.ErrorH\x00R\x04haltB\x06\n" +
+	"\x04halt\x18\b \x01(\v2\x0e.skep.v1.ErrorH\x00R\x04halt\x12/\n" +
+	"\bquestion\x18\t \x01(\v2\x11.skep.v1.QuestionH\x00R\bquestion\x12\x1c\n" +
+	"\banswered\x18\n" +
+	" \x01(\tH\x00R\bansweredB\x06\n" +
 	"\x04kind\"<\n" +
 	"\tToolStart\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x16\n" +
@@ -1121,8 +1197,10 @@ var file_sdk_pb_session_proto_goTypes = []any{
 	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
 	(*Message)(nil),               // 14: skep.v1.Message
 	(*Prompt)(nil),                // 15: skep.v1.Prompt
-	(*Error)(nil),                 // 16: skep.v1.Error
-	(*Delta)(nil),                 // 17: skep.v1.Delta
+	(Mode)(0),                     // 16: skep.v1.Mode
+	(*Error)(nil),                 // 17: skep.v1.Error
+	(*Delta)(nil),                 // 18: skep.v1.Delta
+	(*Question)(nil),              // 19: skep.v1.Question
 }
 var file_sdk_pb_session_proto_depIdxs = []int32{
 	0,  // 0: skep.v1.Session.state:type_name -> skep.v1.RunState
@@ -1135,22 +1213,24 @@ var file_sdk_pb_session_proto_depIdxs = []int32{
 	5,  // 7: skep.v1.Node.run_start:type_name -> skep.v1.RunStart
 	6,  // 8: skep.v1.Node.run_end:type_name -> skep.v1.RunEnd
 	7,  // 9: skep.v1.Node.queued:type_name -> skep.v1.Queued
-	0,  // 10: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
-	16, // 11: skep.v1.RunEnd.error:type_name -> skep.v1.Error
-	1,  // 12: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
-	4,  // 13: skep.v1.Event.node:type_name -> skep.v1.Node
-	17, // 14: skep.v1.Event.delta:type_name -> skep.v1.Delta
-	9,  // 15: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
-	10, // 16: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
-	11, // 17: skep.v1.Event.retry:type_name -> skep.v1.Retry
-	12, // 18: skep.v1.Event.resync:type_name -> skep.v1.Resync
-	16, // 19: skep.v1.Event.halt:type_name -> skep.v1.Error
-	16, // 20: skep.v1.Retry.error:type_name -> skep.v1.Error
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	16, // 10: skep.v1.RunStart.mode:type_name -> skep.v1.Mode
+	0,  // 11: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
+	17, // 12: skep.v1.RunEnd.error:type_name -> skep.v1.Error
+	1,  // 13: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
+	4,  // 14: skep.v1.Event.node:type_name -> skep.v1.Node
+	18, // 15: skep.v1.Event.delta:type_name -> skep.v1.Delta
+	9,  // 16: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
+	10, // 17: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
+	11, // 18: skep.v1.Event.retry:type_name -> skep.v1.Retry
+	12, // 19: skep.v1.Event.resync:type_name -> skep.v1.Resync
+	17, // 20: skep.v1.Event.halt:type_name -> skep.v1.Error
+	19, // 21: skep.v1.Event.question:type_name -> skep.v1.Question
+	17, // 22: skep.v1.Retry.error:type_name -> skep.v1.Error
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_session_proto_init() }
@@ -1159,6 +1239,7 @@ func file_sdk_pb_session_proto_init() {
 		return
 	}
 	file_sdk_pb_message_proto_init()
+	file_sdk_pb_permission_proto_init()
 	file_sdk_pb_provider_proto_init()
 	file_sdk_pb_session_proto_msgTypes[2].OneofWrappers = []any{
 		(*Node_Message)(nil),
@@ -1166,6 +1247,7 @@ func file_sdk_pb_session_proto_init() {
 		(*Node_RunStart)(nil),
 		(*Node_RunEnd)(nil),
 		(*Node_Queued)(nil),
+		(*Node_Notice)(nil),
 	}
 	file_sdk_pb_session_proto_msgTypes[6].OneofWrappers = []any{
 		(*Event_Node)(nil),
@@ -1175,6 +1257,8 @@ func file_sdk_pb_session_proto_init() {
 		(*Event_Retry)(nil),
 		(*Event_Resync)(nil),
 		(*Event_Halt)(nil),
+		(*Event_Question)(nil),
+		(*Event_Answered)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -49,9 +49,25 @@ const (
 	SkepServiceStopProcedure = "/skep.api.v1.SkepService/Stop"
 	// SkepServiceWatchProcedure is the fully-qualified name of the SkepService's Watch RPC.
 	SkepServiceWatchProcedure = "/skep.api.v1.SkepService/Watch"
+	// SkepServiceAnswerProcedure is the fully-qualified name of the SkepService's Answer RPC.
+	SkepServiceAnswerProcedure = "/skep.api.v1.SkepService/Answer"
+	// SkepServiceRunCommandProcedure is the fully-qualified name of the SkepService's RunCommand RPC.
+	SkepServiceRunCommandProcedure = "/skep.api.v1.SkepService/RunCommand"
+	// SkepServiceListPortsProcedure is the fully-qualified name of the SkepService's ListPorts RPC.
+	SkepServiceListPortsProcedure = "/skep.api.v1.SkepService/ListPorts"
+	// SkepServicePreviewProcedure is the fully-qualified name of the SkepService's Preview RPC.
+	SkepServicePreviewProcedure = "/skep.api.v1.SkepService/Preview"
 	// SkepServiceListPermissionsProcedure is the fully-qualified name of the SkepService's
 	// ListPermissions RPC.
 	SkepServiceListPermissionsProcedure = "/skep.api.v1.SkepService/ListPermissions"
+	// SkepServiceAllowProcedure is the fully-qualified name of the SkepService's Allow RPC.
+	SkepServiceAllowProcedure = "/skep.api.v1.SkepService/Allow"
+	// SkepServiceRevokeProcedure is the fully-qualified name of the SkepService's Revoke RPC.
+	SkepServiceRevokeProcedure = "/skep.api.v1.SkepService/Revoke"
+	// SkepServiceTrustProcedure is the fully-qualified name of the SkepService's Trust RPC.
+	SkepServiceTrustProcedure = "/skep.api.v1.SkepService/Trust"
+	// SkepServiceListAuditProcedure is the fully-qualified name of the SkepService's ListAudit RPC.
+	SkepServiceListAuditProcedure = "/skep.api.v1.SkepService/ListAudit"
 	// SkepServiceDoctorProcedure is the fully-qualified name of the SkepService's Doctor RPC.
 	SkepServiceDoctorProcedure = "/skep.api.v1.SkepService/Doctor"
 )
@@ -73,7 +89,22 @@ type SkepServiceClient interface {
 	Stop(context.Context, *StopRequest) (*StopResponse, error)
 	// Watch is a client's one stream. Its first response comes at once.
 	Watch(context.Context, *WatchRequest) (*connect.ServerStreamForClient[WatchResponse], error)
+	// Answer settles an open question.
+	Answer(context.Context, *AnswerRequest) (*AnswerResponse, error)
+	// RunCommand runs a bash call's exact command with the user's own rights, and sends the
+	// output as their message. Cancelling it ends the command.
+	RunCommand(context.Context, *RunCommandRequest) (*RunCommandResponse, error)
+	// ListPorts lists what a session's commands are listening on.
+	ListPorts(context.Context, *ListPortsRequest) (*ListPortsResponse, error)
+	// Preview opens one of those ports to this machine's loopback, until the host closes.
+	Preview(context.Context, *PreviewRequest) (*PreviewResponse, error)
 	ListPermissions(context.Context, *ListPermissionsRequest) (*ListPermissionsResponse, error)
+	Allow(context.Context, *AllowRequest) (*AllowResponse, error)
+	// Revoke takes a permission from the project and from each of its sessions.
+	Revoke(context.Context, *RevokeRequest) (*RevokeResponse, error)
+	// Trust approves what a project's settings ask for, or takes the approval back.
+	Trust(context.Context, *TrustRequest) (*TrustResponse, error)
+	ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error)
 	Doctor(context.Context, *DoctorRequest) (*DoctorResponse, error)
 }
 
@@ -136,10 +167,58 @@ func NewSkepServiceClient(httpClient connect.HTTPClient, baseURL string, opts ..
 			connect.WithSchema(skepServiceMethods.ByName("Watch")),
 			connect.WithClientOptions(opts...),
 		),
+		answer: connect.NewClient[AnswerRequest, AnswerResponse](
+			httpClient,
+			baseURL+SkepServiceAnswerProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("Answer")),
+			connect.WithClientOptions(opts...),
+		),
+		runCommand: connect.NewClient[RunCommandRequest, RunCommandResponse](
+			httpClient,
+			baseURL+SkepServiceRunCommandProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("RunCommand")),
+			connect.WithClientOptions(opts...),
+		),
+		listPorts: connect.NewClient[ListPortsRequest, ListPortsResponse](
+			httpClient,
+			baseURL+SkepServiceListPortsProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("ListPorts")),
+			connect.WithClientOptions(opts...),
+		),
+		preview: connect.NewClient[PreviewRequest, PreviewResponse](
+			httpClient,
+			baseURL+SkepServicePreviewProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("Preview")),
+			connect.WithClientOptions(opts...),
+		),
 		listPermissions: connect.NewClient[ListPermissionsRequest, ListPermissionsResponse](
 			httpClient,
 			baseURL+SkepServiceListPermissionsProcedure,
 			connect.WithSchema(skepServiceMethods.ByName("ListPermissions")),
+			connect.WithClientOptions(opts...),
+		),
+		allow: connect.NewClient[AllowRequest, AllowResponse](
+			httpClient,
+			baseURL+SkepServiceAllowProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("Allow")),
+			connect.WithClientOptions(opts...),
+		),
+		revoke: connect.NewClient[RevokeRequest, RevokeResponse](
+			httpClient,
+			baseURL+SkepServiceRevokeProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("Revoke")),
+			connect.WithClientOptions(opts...),
+		),
+		trust: connect.NewClient[TrustRequest, TrustResponse](
+			httpClient,
+			baseURL+SkepServiceTrustProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("Trust")),
+			connect.WithClientOptions(opts...),
+		),
+		listAudit: connect.NewClient[ListAuditRequest, ListAuditResponse](
+			httpClient,
+			baseURL+SkepServiceListAuditProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("ListAudit")),
 			connect.WithClientOptions(opts...),
 		),
 		doctor: connect.NewClient[DoctorRequest, DoctorResponse](
@@ -161,7 +240,15 @@ type skepServiceClient struct {
 	send            *connect.Client[SendRequest, SendResponse]
 	stop            *connect.Client[StopRequest, StopResponse]
 	watch           *connect.Client[WatchRequest, WatchResponse]
+	answer          *connect.Client[AnswerRequest, AnswerResponse]
+	runCommand      *connect.Client[RunCommandRequest, RunCommandResponse]
+	listPorts       *connect.Client[ListPortsRequest, ListPortsResponse]
+	preview         *connect.Client[PreviewRequest, PreviewResponse]
 	listPermissions *connect.Client[ListPermissionsRequest, ListPermissionsResponse]
+	allow           *connect.Client[AllowRequest, AllowResponse]
+	revoke          *connect.Client[RevokeRequest, RevokeResponse]
+	trust           *connect.Client[TrustRequest, TrustResponse]
+	listAudit       *connect.Client[ListAuditRequest, ListAuditResponse]
 	doctor          *connect.Client[DoctorRequest, DoctorResponse]
 }
 
@@ -233,9 +320,81 @@ func (c *skepServiceClient) Watch(ctx context.Context, req *WatchRequest) (*conn
 	return c.watch.CallServerStream(ctx, connect.NewRequest(req))
 }
 
+// Answer calls skep.api.v1.SkepService.Answer.
+func (c *skepServiceClient) Answer(ctx context.Context, req *AnswerRequest) (*AnswerResponse, error) {
+	response, err := c.answer.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// RunCommand calls skep.api.v1.SkepService.RunCommand.
+func (c *skepServiceClient) RunCommand(ctx context.Context, req *RunCommandRequest) (*RunCommandResponse, error) {
+	response, err := c.runCommand.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListPorts calls skep.api.v1.SkepService.ListPorts.
+func (c *skepServiceClient) ListPorts(ctx context.Context, req *ListPortsRequest) (*ListPortsResponse, error) {
+	response, err := c.listPorts.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Preview calls skep.api.v1.SkepService.Preview.
+func (c *skepServiceClient) Preview(ctx context.Context, req *PreviewRequest) (*PreviewResponse, error) {
+	response, err := c.preview.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ListPermissions calls skep.api.v1.SkepService.ListPermissions.
 func (c *skepServiceClient) ListPermissions(ctx context.Context, req *ListPermissionsRequest) (*ListPermissionsResponse, error) {
 	response, err := c.listPermissions.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Allow calls skep.api.v1.SkepService.Allow.
+func (c *skepServiceClient) Allow(ctx context.Context, req *AllowRequest) (*AllowResponse, error) {
+	response, err := c.allow.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Revoke calls skep.api.v1.SkepService.Revoke.
+func (c *skepServiceClient) Revoke(ctx context.Context, req *RevokeRequest) (*RevokeResponse, error) {
+	response, err := c.revoke.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Trust calls skep.api.v1.SkepService.Trust.
+func (c *skepServiceClient) Trust(ctx context.Context, req *TrustRequest) (*TrustResponse, error) {
+	response, err := c.trust.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListAudit calls skep.api.v1.SkepService.ListAudit.
+func (c *skepServiceClient) ListAudit(ctx context.Context, req *ListAuditRequest) (*ListAuditResponse, error) {
+	response, err := c.listAudit.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -268,7 +427,22 @@ type SkepServiceHandler interface {
 	Stop(context.Context, *StopRequest) (*StopResponse, error)
 	// Watch is a client's one stream. Its first response comes at once.
 	Watch(context.Context, *WatchRequest, *connect.ServerStream[WatchResponse]) error
+	// Answer settles an open question.
+	Answer(context.Context, *AnswerRequest) (*AnswerResponse, error)
+	// RunCommand runs a bash call's exact command with the user's own rights, and sends the
+	// output as their message. Cancelling it ends the command.
+	RunCommand(context.Context, *RunCommandRequest) (*RunCommandResponse, error)
+	// ListPorts lists what a session's commands are listening on.
+	ListPorts(context.Context, *ListPortsRequest) (*ListPortsResponse, error)
+	// Preview opens one of those ports to this machine's loopback, until the host closes.
+	Preview(context.Context, *PreviewRequest) (*PreviewResponse, error)
 	ListPermissions(context.Context, *ListPermissionsRequest) (*ListPermissionsResponse, error)
+	Allow(context.Context, *AllowRequest) (*AllowResponse, error)
+	// Revoke takes a permission from the project and from each of its sessions.
+	Revoke(context.Context, *RevokeRequest) (*RevokeResponse, error)
+	// Trust approves what a project's settings ask for, or takes the approval back.
+	Trust(context.Context, *TrustRequest) (*TrustResponse, error)
+	ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error)
 	Doctor(context.Context, *DoctorRequest) (*DoctorResponse, error)
 }
 
@@ -327,10 +501,58 @@ func NewSkepServiceHandler(svc SkepServiceHandler, opts ...connect.HandlerOption
 		connect.WithSchema(skepServiceMethods.ByName("Watch")),
 		connect.WithHandlerOptions(opts...),
 	)
+	skepServiceAnswerHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceAnswerProcedure,
+		svc.Answer,
+		connect.WithSchema(skepServiceMethods.ByName("Answer")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServiceRunCommandHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceRunCommandProcedure,
+		svc.RunCommand,
+		connect.WithSchema(skepServiceMethods.ByName("RunCommand")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServiceListPortsHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceListPortsProcedure,
+		svc.ListPorts,
+		connect.WithSchema(skepServiceMethods.ByName("ListPorts")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServicePreviewHandler := connect.NewUnaryHandlerSimple(
+		SkepServicePreviewProcedure,
+		svc.Preview,
+		connect.WithSchema(skepServiceMethods.ByName("Preview")),
+		connect.WithHandlerOptions(opts...),
+	)
 	skepServiceListPermissionsHandler := connect.NewUnaryHandlerSimple(
 		SkepServiceListPermissionsProcedure,
 		svc.ListPermissions,
 		connect.WithSchema(skepServiceMethods.ByName("ListPermissions")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServiceAllowHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceAllowProcedure,
+		svc.Allow,
+		connect.WithSchema(skepServiceMethods.ByName("Allow")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServiceRevokeHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceRevokeProcedure,
+		svc.Revoke,
+		connect.WithSchema(skepServiceMethods.ByName("Revoke")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServiceTrustHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceTrustProcedure,
+		svc.Trust,
+		connect.WithSchema(skepServiceMethods.ByName("Trust")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServiceListAuditHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceListAuditProcedure,
+		svc.ListAudit,
+		connect.WithSchema(skepServiceMethods.ByName("ListAudit")),
 		connect.WithHandlerOptions(opts...),
 	)
 	skepServiceDoctorHandler := connect.NewUnaryHandlerSimple(
@@ -357,8 +579,24 @@ func NewSkepServiceHandler(svc SkepServiceHandler, opts ...connect.HandlerOption
 			skepServiceStopHandler.ServeHTTP(w, r)
 		case SkepServiceWatchProcedure:
 			skepServiceWatchHandler.ServeHTTP(w, r)
+		case SkepServiceAnswerProcedure:
+			skepServiceAnswerHandler.ServeHTTP(w, r)
+		case SkepServiceRunCommandProcedure:
+			skepServiceRunCommandHandler.ServeHTTP(w, r)
+		case SkepServiceListPortsProcedure:
+			skepServiceListPortsHandler.ServeHTTP(w, r)
+		case SkepServicePreviewProcedure:
+			skepServicePreviewHandler.ServeHTTP(w, r)
 		case SkepServiceListPermissionsProcedure:
 			skepServiceListPermissionsHandler.ServeHTTP(w, r)
+		case SkepServiceAllowProcedure:
+			skepServiceAllowHandler.ServeHTTP(w, r)
+		case SkepServiceRevokeProcedure:
+			skepServiceRevokeHandler.ServeHTTP(w, r)
+		case SkepServiceTrustProcedure:
+			skepServiceTrustHandler.ServeHTTP(w, r)
+		case SkepServiceListAuditProcedure:
+			skepServiceListAuditHandler.ServeHTTP(w, r)
 		case SkepServiceDoctorProcedure:
 			skepServiceDoctorHandler.ServeHTTP(w, r)
 		default:
@@ -402,8 +640,40 @@ func (UnimplementedSkepServiceHandler) Watch(context.Context, *WatchRequest, *co
 	return connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.Watch is not implemented"))
 }
 
+func (UnimplementedSkepServiceHandler) Answer(context.Context, *AnswerRequest) (*AnswerResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.Answer is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) RunCommand(context.Context, *RunCommandRequest) (*RunCommandResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.RunCommand is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) ListPorts(context.Context, *ListPortsRequest) (*ListPortsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.ListPorts is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) Preview(context.Context, *PreviewRequest) (*PreviewResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.Preview is not implemented"))
+}
+
 func (UnimplementedSkepServiceHandler) ListPermissions(context.Context, *ListPermissionsRequest) (*ListPermissionsResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.ListPermissions is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) Allow(context.Context, *AllowRequest) (*AllowResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.Allow is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) Revoke(context.Context, *RevokeRequest) (*RevokeResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.Revoke is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) Trust(context.Context, *TrustRequest) (*TrustResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.Trust is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.ListAudit is not implemented"))
 }
 
 func (UnimplementedSkepServiceHandler) Doctor(context.Context, *DoctorRequest) (*DoctorResponse, error) {

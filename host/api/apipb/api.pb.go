@@ -362,7 +362,13 @@ func (x *OpenProjectRequest) GetPath() string {
 type OpenProjectResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The folder's real path, as sessions record it.
-	Project       string `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Project string `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	// The user's settings have taken `shell` out of the sandbox here.
+	Unconfined bool `protobuf:"varint,2,opt,name=unconfined,proto3" json:"unconfined,omitempty"`
+	// What the project's settings ask for. Absent if nothing.
+	Request *ProjectRequest `protobuf:"bytes,3,opt,name=request,proto3" json:"request,omitempty"`
+	// The mode of a run that names none.
+	Mode          pb.Mode `protobuf:"varint,4,opt,name=mode,proto3,enum=skep.v1.Mode" json:"mode,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -404,6 +410,89 @@ func (x *OpenProjectResponse) GetProject() string {
 	return ""
 }
 
+func (x *OpenProjectResponse) GetUnconfined() bool {
+	if x != nil {
+		return x.Unconfined
+	}
+	return false
+}
+
+func (x *OpenProjectResponse) GetRequest() *ProjectRequest {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+func (x *OpenProjectResponse) GetMode() pb.Mode {
+	if x != nil {
+		return x.Mode
+	}
+	return pb.Mode(0)
+}
+
+type ProjectRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each thing asked for, in plain words.
+	Items []string `protobuf:"bytes,1,rep,name=items,proto3" json:"items,omitempty"`
+	// Of the request's content.
+	Hash          string `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
+	Trusted       bool   `protobuf:"varint,3,opt,name=trusted,proto3" json:"trusted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProjectRequest) Reset() {
+	*x = ProjectRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProjectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProjectRequest) ProtoMessage() {}
+
+func (x *ProjectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProjectRequest.ProtoReflect.Descriptor instead.
+func (*ProjectRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ProjectRequest) GetItems() []string {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
+func (x *ProjectRequest) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
+}
+
+func (x *ProjectRequest) GetTrusted() bool {
+	if x != nil {
+		return x.Trusted
+	}
+	return false
+}
+
 type ListSessionsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty means every project.
@@ -414,7 +503,7 @@ type ListSessionsRequest struct {
 
 func (x *ListSessionsRequest) Reset() {
 	*x = ListSessionsRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[7]
+	mi := &file_host_api_apipb_api_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -426,7 +515,7 @@ func (x *ListSessionsRequest) String() string {
 func (*ListSessionsRequest) ProtoMessage() {}
 
 func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[7]
+	mi := &file_host_api_apipb_api_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -439,7 +528,7 @@ func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSessionsRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{7}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListSessionsRequest) GetProject() string {
@@ -459,7 +548,7 @@ type ListSessionsResponse struct {
 
 func (x *ListSessionsResponse) Reset() {
 	*x = ListSessionsResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[8]
+	mi := &file_host_api_apipb_api_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +560,7 @@ func (x *ListSessionsResponse) String() string {
 func (*ListSessionsResponse) ProtoMessage() {}
 
 func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[8]
+	mi := &file_host_api_apipb_api_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +573,7 @@ func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSessionsResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{8}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListSessionsResponse) GetSessions() []*pb.Session {
@@ -508,7 +597,7 @@ type GetSessionRequest struct {
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[9]
+	mi := &file_host_api_apipb_api_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -520,7 +609,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[9]
+	mi := &file_host_api_apipb_api_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -533,7 +622,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{9}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetSessionRequest) GetSession() string {
@@ -568,7 +657,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[10]
+	mi := &file_host_api_apipb_api_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -580,7 +669,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[10]
+	mi := &file_host_api_apipb_api_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -593,7 +682,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{10}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetSessionResponse) GetSession() *pb.Session {
@@ -617,15 +706,19 @@ type SendRequest struct {
 	Project string `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
 	Text    string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// Empty means the session's model, or else the default. A run under way keeps its own.
-	Model         string      `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
-	Delivery      pb.Delivery `protobuf:"varint,5,opt,name=delivery,proto3,enum=skep.v1.Delivery" json:"delivery,omitempty"`
+	Model    string      `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	Delivery pb.Delivery `protobuf:"varint,5,opt,name=delivery,proto3,enum=skep.v1.Delivery" json:"delivery,omitempty"`
+	// Unspecified means the mode of the session's last run, or else the settings'.
+	Mode pb.Mode `protobuf:"varint,6,opt,name=mode,proto3,enum=skep.v1.Mode" json:"mode,omitempty"`
+	// Someone will answer questions. Otherwise each is refused at once.
+	Attended      bool `protobuf:"varint,7,opt,name=attended,proto3" json:"attended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SendRequest) Reset() {
 	*x = SendRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[11]
+	mi := &file_host_api_apipb_api_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -637,7 +730,7 @@ func (x *SendRequest) String() string {
 func (*SendRequest) ProtoMessage() {}
 
 func (x *SendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[11]
+	mi := &file_host_api_apipb_api_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -650,7 +743,7 @@ func (x *SendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendRequest.ProtoReflect.Descriptor instead.
 func (*SendRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{11}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SendRequest) GetSession() string {
@@ -688,6 +781,20 @@ func (x *SendRequest) GetDelivery() pb.Delivery {
 	return pb.Delivery(0)
 }
 
+func (x *SendRequest) GetMode() pb.Mode {
+	if x != nil {
+		return x.Mode
+	}
+	return pb.Mode(0)
+}
+
+func (x *SendRequest) GetAttended() bool {
+	if x != nil {
+		return x.Attended
+	}
+	return false
+}
+
 type SendResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -699,7 +806,7 @@ type SendResponse struct {
 
 func (x *SendResponse) Reset() {
 	*x = SendResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[12]
+	mi := &file_host_api_apipb_api_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -711,7 +818,7 @@ func (x *SendResponse) String() string {
 func (*SendResponse) ProtoMessage() {}
 
 func (x *SendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[12]
+	mi := &file_host_api_apipb_api_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -724,7 +831,7 @@ func (x *SendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendResponse.ProtoReflect.Descriptor instead.
 func (*SendResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{12}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SendResponse) GetSession() string {
@@ -750,7 +857,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[13]
+	mi := &file_host_api_apipb_api_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -762,7 +869,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[13]
+	mi := &file_host_api_apipb_api_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -775,7 +882,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{13}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StopRequest) GetSession() string {
@@ -793,7 +900,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[14]
+	mi := &file_host_api_apipb_api_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -805,7 +912,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[14]
+	mi := &file_host_api_apipb_api_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -818,7 +925,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{14}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{15}
 }
 
 type WatchRequest struct {
@@ -833,7 +940,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[15]
+	mi := &file_host_api_apipb_api_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -845,7 +952,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[15]
+	mi := &file_host_api_apipb_api_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -858,7 +965,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{15}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *WatchRequest) GetSession() string {
@@ -886,7 +993,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[16]
+	mi := &file_host_api_apipb_api_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -898,7 +1005,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[16]
+	mi := &file_host_api_apipb_api_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -911,7 +1018,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{16}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WatchResponse) GetEvents() []*pb.Event {
@@ -928,16 +1035,404 @@ func (x *WatchResponse) GetSessionsChanged() bool {
 	return false
 }
 
-type ListPermissionsRequest struct {
+type AnswerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Project       string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Question      string                 `protobuf:"bytes,2,opt,name=question,proto3" json:"question,omitempty"`
+	Choice        pb.Choice              `protobuf:"varint,3,opt,name=choice,proto3,enum=skep.v1.Choice" json:"choice,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerRequest) Reset() {
+	*x = AnswerRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerRequest) ProtoMessage() {}
+
+func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
+func (*AnswerRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *AnswerRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *AnswerRequest) GetQuestion() string {
+	if x != nil {
+		return x.Question
+	}
+	return ""
+}
+
+func (x *AnswerRequest) GetChoice() pb.Choice {
+	if x != nil {
+		return x.Choice
+	}
+	return pb.Choice(0)
+}
+
+type AnswerResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerResponse) Reset() {
+	*x = AnswerResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerResponse) ProtoMessage() {}
+
+func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerResponse.ProtoReflect.Descriptor instead.
+func (*AnswerResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{19}
+}
+
+type RunCommandRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	CallId  string                 `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// As in SendRequest.
+	Attended      bool `protobuf:"varint,3,opt,name=attended,proto3" json:"attended,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunCommandRequest) Reset() {
+	*x = RunCommandRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunCommandRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunCommandRequest) ProtoMessage() {}
+
+func (x *RunCommandRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunCommandRequest.ProtoReflect.Descriptor instead.
+func (*RunCommandRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *RunCommandRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *RunCommandRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *RunCommandRequest) GetAttended() bool {
+	if x != nil {
+		return x.Attended
+	}
+	return false
+}
+
+type RunCommandResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in SendResponse.
+	After         uint32 `protobuf:"varint,1,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunCommandResponse) Reset() {
+	*x = RunCommandResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunCommandResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunCommandResponse) ProtoMessage() {}
+
+func (x *RunCommandResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunCommandResponse.ProtoReflect.Descriptor instead.
+func (*RunCommandResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *RunCommandResponse) GetAfter() uint32 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
+type ListPortsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPortsRequest) Reset() {
+	*x = ListPortsRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPortsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPortsRequest) ProtoMessage() {}
+
+func (x *ListPortsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPortsRequest.ProtoReflect.Descriptor instead.
+func (*ListPortsRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *ListPortsRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+type ListPortsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ports         []uint32               `protobuf:"varint,1,rep,packed,name=ports,proto3" json:"ports,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPortsResponse) Reset() {
+	*x = ListPortsResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPortsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPortsResponse) ProtoMessage() {}
+
+func (x *ListPortsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPortsResponse.ProtoReflect.Descriptor instead.
+func (*ListPortsResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *ListPortsResponse) GetPorts() []uint32 {
+	if x != nil {
+		return x.Ports
+	}
+	return nil
+}
+
+type PreviewRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Port          uint32                 `protobuf:"varint,2,opt,name=port,proto3" json:"port,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewRequest) Reset() {
+	*x = PreviewRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewRequest) ProtoMessage() {}
+
+func (x *PreviewRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewRequest.ProtoReflect.Descriptor instead.
+func (*PreviewRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *PreviewRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *PreviewRequest) GetPort() uint32 {
+	if x != nil {
+		return x.Port
+	}
+	return 0
+}
+
+type PreviewResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewResponse) Reset() {
+	*x = PreviewResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewResponse) ProtoMessage() {}
+
+func (x *PreviewResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewResponse.ProtoReflect.Descriptor instead.
+func (*PreviewResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *PreviewResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+type ListPermissionsRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Project string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	// Optional. Adds what was granted to this session alone.
+	Session       string `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListPermissionsRequest) Reset() {
 	*x = ListPermissionsRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[17]
+	mi := &file_host_api_apipb_api_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -949,7 +1444,7 @@ func (x *ListPermissionsRequest) String() string {
 func (*ListPermissionsRequest) ProtoMessage() {}
 
 func (x *ListPermissionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[17]
+	mi := &file_host_api_apipb_api_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -962,7 +1457,7 @@ func (x *ListPermissionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPermissionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPermissionsRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{17}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListPermissionsRequest) GetProject() string {
@@ -972,16 +1467,28 @@ func (x *ListPermissionsRequest) GetProject() string {
 	return ""
 }
 
+func (x *ListPermissionsRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
 type ListPermissionsResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Holders       []*Holder              `protobuf:"bytes,1,rep,name=holders,proto3" json:"holders,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Holders []*Holder              `protobuf:"bytes,1,rep,name=holders,proto3" json:"holders,omitempty"`
+	Grants  []*pb.Grant            `protobuf:"bytes,2,rep,name=grants,proto3" json:"grants,omitempty"`
+	// What is watched for, as no mount can prevent it.
+	Detected []string `protobuf:"bytes,3,rep,name=detected,proto3" json:"detected,omitempty"`
+	// Why a weaker runner is in use, and how to get the better one.
+	Fallback      *pb.Error `protobuf:"bytes,4,opt,name=fallback,proto3" json:"fallback,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListPermissionsResponse) Reset() {
 	*x = ListPermissionsResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[18]
+	mi := &file_host_api_apipb_api_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1500,7 @@ func (x *ListPermissionsResponse) String() string {
 func (*ListPermissionsResponse) ProtoMessage() {}
 
 func (x *ListPermissionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[18]
+	mi := &file_host_api_apipb_api_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,12 +1513,425 @@ func (x *ListPermissionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPermissionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPermissionsResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{18}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListPermissionsResponse) GetHolders() []*Holder {
 	if x != nil {
 		return x.Holders
+	}
+	return nil
+}
+
+func (x *ListPermissionsResponse) GetGrants() []*pb.Grant {
+	if x != nil {
+		return x.Grants
+	}
+	return nil
+}
+
+func (x *ListPermissionsResponse) GetDetected() []string {
+	if x != nil {
+		return x.Detected
+	}
+	return nil
+}
+
+func (x *ListPermissionsResponse) GetFallback() *pb.Error {
+	if x != nil {
+		return x.Fallback
+	}
+	return nil
+}
+
+type AllowRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Project string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	// Empty grants it to the whole project.
+	Session string `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
+	// A path may be relative to the project, or start with ~.
+	Permission    *pb.Permission `protobuf:"bytes,3,opt,name=permission,proto3" json:"permission,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AllowRequest) Reset() {
+	*x = AllowRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AllowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AllowRequest) ProtoMessage() {}
+
+func (x *AllowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AllowRequest.ProtoReflect.Descriptor instead.
+func (*AllowRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *AllowRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *AllowRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *AllowRequest) GetPermission() *pb.Permission {
+	if x != nil {
+		return x.Permission
+	}
+	return nil
+}
+
+type AllowResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As it was stored.
+	Permission *pb.Permission `protobuf:"bytes,1,opt,name=permission,proto3" json:"permission,omitempty"`
+	// What it opens, in plain words.
+	Meaning       string `protobuf:"bytes,2,opt,name=meaning,proto3" json:"meaning,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AllowResponse) Reset() {
+	*x = AllowResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AllowResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AllowResponse) ProtoMessage() {}
+
+func (x *AllowResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AllowResponse.ProtoReflect.Descriptor instead.
+func (*AllowResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *AllowResponse) GetPermission() *pb.Permission {
+	if x != nil {
+		return x.Permission
+	}
+	return nil
+}
+
+func (x *AllowResponse) GetMeaning() string {
+	if x != nil {
+		return x.Meaning
+	}
+	return ""
+}
+
+type RevokeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Project       string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Permission    *pb.Permission         `protobuf:"bytes,2,opt,name=permission,proto3" json:"permission,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevokeRequest) Reset() {
+	*x = RevokeRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevokeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevokeRequest) ProtoMessage() {}
+
+func (x *RevokeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevokeRequest.ProtoReflect.Descriptor instead.
+func (*RevokeRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *RevokeRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *RevokeRequest) GetPermission() *pb.Permission {
+	if x != nil {
+		return x.Permission
+	}
+	return nil
+}
+
+type RevokeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevokeResponse) Reset() {
+	*x = RevokeResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevokeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevokeResponse) ProtoMessage() {}
+
+func (x *RevokeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevokeResponse.ProtoReflect.Descriptor instead.
+func (*RevokeResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{31}
+}
+
+type TrustRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Project string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	// The hash of the request that the user saw. Empty takes the approval back.
+	Hash          string `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TrustRequest) Reset() {
+	*x = TrustRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TrustRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TrustRequest) ProtoMessage() {}
+
+func (x *TrustRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TrustRequest.ProtoReflect.Descriptor instead.
+func (*TrustRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *TrustRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *TrustRequest) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
+}
+
+type TrustResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TrustResponse) Reset() {
+	*x = TrustResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TrustResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TrustResponse) ProtoMessage() {}
+
+func (x *TrustResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TrustResponse.ProtoReflect.Descriptor instead.
+func (*TrustResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{33}
+}
+
+type ListAuditRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty means every project.
+	Project string `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	// Zero means 100.
+	Limit         uint32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditRequest) Reset() {
+	*x = ListAuditRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditRequest) ProtoMessage() {}
+
+func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
+func (*ListAuditRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *ListAuditRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetLimit() uint32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ListAuditResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The latest, oldest first.
+	Entries       []*pb.AuditEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditResponse) Reset() {
+	*x = ListAuditResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditResponse) ProtoMessage() {}
+
+func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
+func (*ListAuditResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *ListAuditResponse) GetEntries() []*pb.AuditEntry {
+	if x != nil {
+		return x.Entries
 	}
 	return nil
 }
@@ -1023,19 +1943,22 @@ type Holder struct {
 	// The SHA-256 of a plugin's binary.
 	Hash string `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
 	// What confines it. Empty for the host.
-	Runner        string        `protobuf:"bytes,3,opt,name=runner,proto3" json:"runner,omitempty"`
-	Tools         []string      `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
-	Files         []*FileAccess `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
-	Network       []string      `protobuf:"bytes,6,rep,name=network,proto3" json:"network,omitempty"`
-	Secrets       []string      `protobuf:"bytes,7,rep,name=secrets,proto3" json:"secrets,omitempty"`
-	Programs      []string      `protobuf:"bytes,8,rep,name=programs,proto3" json:"programs,omitempty"`
+	Runner   string        `protobuf:"bytes,3,opt,name=runner,proto3" json:"runner,omitempty"`
+	Tools    []string      `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	Files    []*FileAccess `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	Network  []string      `protobuf:"bytes,6,rep,name=network,proto3" json:"network,omitempty"`
+	Secrets  []string      `protobuf:"bytes,7,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	Programs []string      `protobuf:"bytes,8,rep,name=programs,proto3" json:"programs,omitempty"`
+	Limits   []string      `protobuf:"bytes,9,rep,name=limits,proto3" json:"limits,omitempty"`
+	// What its runner can't hold or allow on this machine. The OS enforces all the rest.
+	Gaps          []*Gap `protobuf:"bytes,10,rep,name=gaps,proto3" json:"gaps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Holder) Reset() {
 	*x = Holder{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[19]
+	mi := &file_host_api_apipb_api_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1970,7 @@ func (x *Holder) String() string {
 func (*Holder) ProtoMessage() {}
 
 func (x *Holder) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[19]
+	mi := &file_host_api_apipb_api_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1983,7 @@ func (x *Holder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holder.ProtoReflect.Descriptor instead.
 func (*Holder) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{19}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Holder) GetName() string {
@@ -1119,20 +2042,88 @@ func (x *Holder) GetPrograms() []string {
 	return nil
 }
 
+func (x *Holder) GetLimits() []string {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
+func (x *Holder) GetGaps() []*Gap {
+	if x != nil {
+		return x.Gaps
+	}
+	return nil
+}
+
+type Gap struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Boundary      string                 `protobuf:"bytes,1,opt,name=boundary,proto3" json:"boundary,omitempty"`
+	Text          string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Gap) Reset() {
+	*x = Gap{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Gap) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Gap) ProtoMessage() {}
+
+func (x *Gap) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Gap.ProtoReflect.Descriptor instead.
+func (*Gap) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *Gap) GetBoundary() string {
+	if x != nil {
+		return x.Boundary
+	}
+	return ""
+}
+
+func (x *Gap) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 type FileAccess struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What the paths are, such as "project" or "toolchains".
 	What string `protobuf:"bytes,1,opt,name=what,proto3" json:"what,omitempty"`
-	// "read", "write" or "hidden".
-	Access        string   `protobuf:"bytes,2,opt,name=access,proto3" json:"access,omitempty"`
-	Paths         []string `protobuf:"bytes,3,rep,name=paths,proto3" json:"paths,omitempty"`
+	// "read", "write", "hidden", "socket" or "device".
+	Access string   `protobuf:"bytes,2,opt,name=access,proto3" json:"access,omitempty"`
+	Paths  []string `protobuf:"bytes,3,rep,name=paths,proto3" json:"paths,omitempty"`
+	// How the user granted them. Empty for what the manifest and the defaults give.
+	By            string `protobuf:"bytes,4,opt,name=by,proto3" json:"by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FileAccess) Reset() {
 	*x = FileAccess{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[20]
+	mi := &file_host_api_apipb_api_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1144,7 +2135,7 @@ func (x *FileAccess) String() string {
 func (*FileAccess) ProtoMessage() {}
 
 func (x *FileAccess) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[20]
+	mi := &file_host_api_apipb_api_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1157,7 +2148,7 @@ func (x *FileAccess) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileAccess.ProtoReflect.Descriptor instead.
 func (*FileAccess) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{20}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *FileAccess) GetWhat() string {
@@ -1181,6 +2172,13 @@ func (x *FileAccess) GetPaths() []string {
 	return nil
 }
 
+func (x *FileAccess) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
 type DoctorRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1189,7 +2187,7 @@ type DoctorRequest struct {
 
 func (x *DoctorRequest) Reset() {
 	*x = DoctorRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[21]
+	mi := &file_host_api_apipb_api_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1201,7 +2199,7 @@ func (x *DoctorRequest) String() string {
 func (*DoctorRequest) ProtoMessage() {}
 
 func (x *DoctorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[21]
+	mi := &file_host_api_apipb_api_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1214,7 +2212,7 @@ func (x *DoctorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoctorRequest.ProtoReflect.Descriptor instead.
 func (*DoctorRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{21}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{39}
 }
 
 type DoctorResponse struct {
@@ -1226,7 +2224,7 @@ type DoctorResponse struct {
 
 func (x *DoctorResponse) Reset() {
 	*x = DoctorResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[22]
+	mi := &file_host_api_apipb_api_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1238,7 +2236,7 @@ func (x *DoctorResponse) String() string {
 func (*DoctorResponse) ProtoMessage() {}
 
 func (x *DoctorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[22]
+	mi := &file_host_api_apipb_api_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1251,7 +2249,7 @@ func (x *DoctorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoctorResponse.ProtoReflect.Descriptor instead.
 func (*DoctorResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{22}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *DoctorResponse) GetChecks() []*Check {
@@ -1273,7 +2271,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[23]
+	mi := &file_host_api_apipb_api_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1285,7 +2283,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[23]
+	mi := &file_host_api_apipb_api_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1298,7 +2296,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{23}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Check) GetName() string {
@@ -1326,7 +2324,7 @@ var File_host_api_apipb_api_proto protoreflect.FileDescriptor
 
 const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\n" +
-	"\x18host/api/apipb/api.proto\x12\vskep.api.v1\x1a\x14sdk/pb/message.proto\x1a\x15sdk/pb/provider.proto\x1a\x14sdk/pb/session.proto\"-\n" +
+	"\x18host/api/apipb/api.proto\x12\vskep.api.v1\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\x1a\x15sdk/pb/provider.proto\x1a\x14sdk/pb/session.proto\"-\n" +
 	"\x11ListModelsRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\"\x99\x01\n" +
 	"\x12ListModelsResponse\x120\n" +
@@ -1346,9 +2344,18 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x06parent\x18\x02 \x01(\tR\x06parent\x12\x14\n" +
 	"\x05names\x18\x03 \x03(\tR\x05names\"(\n" +
 	"\x12OpenProjectRequest\x12\x12\n" +
-	"\x04path\x18\x01 \x01(\tR\x04path\"/\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\"\xa9\x01\n" +
 	"\x13OpenProjectResponse\x12\x18\n" +
-	"\aproject\x18\x01 \x01(\tR\aproject\"/\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12\x1e\n" +
+	"\n" +
+	"unconfined\x18\x02 \x01(\bR\n" +
+	"unconfined\x125\n" +
+	"\arequest\x18\x03 \x01(\v2\x1b.skep.api.v1.ProjectRequestR\arequest\x12!\n" +
+	"\x04mode\x18\x04 \x01(\x0e2\r.skep.v1.ModeR\x04mode\"T\n" +
+	"\x0eProjectRequest\x12\x14\n" +
+	"\x05items\x18\x01 \x03(\tR\x05items\x12\x12\n" +
+	"\x04hash\x18\x02 \x01(\tR\x04hash\x12\x18\n" +
+	"\atrusted\x18\x03 \x01(\bR\atrusted\"/\n" +
 	"\x13ListSessionsRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\"D\n" +
 	"\x14ListSessionsResponse\x12,\n" +
@@ -1359,13 +2366,15 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x05limit\x18\x03 \x01(\rR\x05limit\"e\n" +
 	"\x12GetSessionResponse\x12*\n" +
 	"\asession\x18\x01 \x01(\v2\x10.skep.v1.SessionR\asession\x12#\n" +
-	"\x05nodes\x18\x02 \x03(\v2\r.skep.v1.NodeR\x05nodes\"\x9a\x01\n" +
+	"\x05nodes\x18\x02 \x03(\v2\r.skep.v1.NodeR\x05nodes\"\xd9\x01\n" +
 	"\vSendRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\tR\aproject\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x14\n" +
 	"\x05model\x18\x04 \x01(\tR\x05model\x12-\n" +
-	"\bdelivery\x18\x05 \x01(\x0e2\x11.skep.v1.DeliveryR\bdelivery\">\n" +
+	"\bdelivery\x18\x05 \x01(\x0e2\x11.skep.v1.DeliveryR\bdelivery\x12!\n" +
+	"\x04mode\x18\x06 \x01(\x0e2\r.skep.v1.ModeR\x04mode\x12\x1a\n" +
+	"\battended\x18\a \x01(\bR\battended\">\n" +
 	"\fSendResponse\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\rR\x05after\"'\n" +
@@ -1377,11 +2386,61 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x05after\x18\x02 \x01(\rR\x05after\"b\n" +
 	"\rWatchResponse\x12&\n" +
 	"\x06events\x18\x01 \x03(\v2\x0e.skep.v1.EventR\x06events\x12)\n" +
-	"\x10sessions_changed\x18\x02 \x01(\bR\x0fsessionsChanged\"2\n" +
+	"\x10sessions_changed\x18\x02 \x01(\bR\x0fsessionsChanged\"n\n" +
+	"\rAnswerRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x1a\n" +
+	"\bquestion\x18\x02 \x01(\tR\bquestion\x12'\n" +
+	"\x06choice\x18\x03 \x01(\x0e2\x0f.skep.v1.ChoiceR\x06choice\"\x10\n" +
+	"\x0eAnswerResponse\"b\n" +
+	"\x11RunCommandRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x17\n" +
+	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x1a\n" +
+	"\battended\x18\x03 \x01(\bR\battended\"*\n" +
+	"\x12RunCommandResponse\x12\x14\n" +
+	"\x05after\x18\x01 \x01(\rR\x05after\",\n" +
+	"\x10ListPortsRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\")\n" +
+	"\x11ListPortsResponse\x12\x14\n" +
+	"\x05ports\x18\x01 \x03(\rR\x05ports\">\n" +
+	"\x0ePreviewRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
+	"\x04port\x18\x02 \x01(\rR\x04port\"#\n" +
+	"\x0fPreviewResponse\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"L\n" +
 	"\x16ListPermissionsRequest\x12\x18\n" +
-	"\aproject\x18\x01 \x01(\tR\aproject\"H\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12\x18\n" +
+	"\asession\x18\x02 \x01(\tR\asession\"\xb8\x01\n" +
 	"\x17ListPermissionsResponse\x12-\n" +
-	"\aholders\x18\x01 \x03(\v2\x13.skep.api.v1.HolderR\aholders\"\xdd\x01\n" +
+	"\aholders\x18\x01 \x03(\v2\x13.skep.api.v1.HolderR\aholders\x12&\n" +
+	"\x06grants\x18\x02 \x03(\v2\x0e.skep.v1.GrantR\x06grants\x12\x1a\n" +
+	"\bdetected\x18\x03 \x03(\tR\bdetected\x12*\n" +
+	"\bfallback\x18\x04 \x01(\v2\x0e.skep.v1.ErrorR\bfallback\"w\n" +
+	"\fAllowRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12\x18\n" +
+	"\asession\x18\x02 \x01(\tR\asession\x123\n" +
+	"\n" +
+	"permission\x18\x03 \x01(\v2\x13.skep.v1.PermissionR\n" +
+	"permission\"^\n" +
+	"\rAllowResponse\x123\n" +
+	"\n" +
+	"permission\x18\x01 \x01(\v2\x13.skep.v1.PermissionR\n" +
+	"permission\x12\x18\n" +
+	"\ameaning\x18\x02 \x01(\tR\ameaning\"^\n" +
+	"\rRevokeRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x123\n" +
+	"\n" +
+	"permission\x18\x02 \x01(\v2\x13.skep.v1.PermissionR\n" +
+	"permission\"\x10\n" +
+	"\x0eRevokeResponse\"<\n" +
+	"\fTrustRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12\x12\n" +
+	"\x04hash\x18\x02 \x01(\tR\x04hash\"\x0f\n" +
+	"\rTrustResponse\"B\n" +
+	"\x10ListAuditRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12\x14\n" +
+	"\x05limit\x18\x02 \x01(\rR\x05limit\"B\n" +
+	"\x11ListAuditResponse\x12-\n" +
+	"\aentries\x18\x01 \x03(\v2\x13.skep.v1.AuditEntryR\aentries\"\x9b\x02\n" +
 	"\x06Holder\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\tR\x04hash\x12\x16\n" +
@@ -1390,19 +2449,27 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x05files\x18\x05 \x03(\v2\x17.skep.api.v1.FileAccessR\x05files\x12\x18\n" +
 	"\anetwork\x18\x06 \x03(\tR\anetwork\x12\x18\n" +
 	"\asecrets\x18\a \x03(\tR\asecrets\x12\x1a\n" +
-	"\bprograms\x18\b \x03(\tR\bprograms\"N\n" +
+	"\bprograms\x18\b \x03(\tR\bprograms\x12\x16\n" +
+	"\x06limits\x18\t \x03(\tR\x06limits\x12$\n" +
+	"\x04gaps\x18\n" +
+	" \x03(\v2\x10.skep.api.v1.GapR\x04gaps\"5\n" +
+	"\x03Gap\x12\x1a\n" +
+	"\bboundary\x18\x01 \x01(\tR\bboundary\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"^\n" +
 	"\n" +
 	"FileAccess\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x16\n" +
 	"\x06access\x18\x02 \x01(\tR\x06access\x12\x14\n" +
-	"\x05paths\x18\x03 \x03(\tR\x05paths\"\x0f\n" +
+	"\x05paths\x18\x03 \x03(\tR\x05paths\x12\x0e\n" +
+	"\x02by\x18\x04 \x01(\tR\x02by\"\x0f\n" +
 	"\rDoctorRequest\"<\n" +
 	"\x0eDoctorResponse\x12*\n" +
 	"\x06checks\x18\x01 \x03(\v2\x12.skep.api.v1.CheckR\x06checks\"]\n" +
 	"\x05Check\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12(\n" +
-	"\aproblem\x18\x03 \x01(\v2\x0e.skep.v1.ErrorR\aproblem2\x81\x06\n" +
+	"\aproblem\x18\x03 \x01(\v2\x0e.skep.v1.ErrorR\aproblem2\xb4\n" +
+	"\n" +
 	"\vSkepService\x12M\n" +
 	"\n" +
 	"ListModels\x12\x1e.skep.api.v1.ListModelsRequest\x1a\x1f.skep.api.v1.ListModelsResponse\x12P\n" +
@@ -1413,8 +2480,17 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"GetSession\x12\x1e.skep.api.v1.GetSessionRequest\x1a\x1f.skep.api.v1.GetSessionResponse\x12;\n" +
 	"\x04Send\x12\x18.skep.api.v1.SendRequest\x1a\x19.skep.api.v1.SendResponse\x12;\n" +
 	"\x04Stop\x12\x18.skep.api.v1.StopRequest\x1a\x19.skep.api.v1.StopResponse\x12@\n" +
-	"\x05Watch\x12\x19.skep.api.v1.WatchRequest\x1a\x1a.skep.api.v1.WatchResponse0\x01\x12\\\n" +
-	"\x0fListPermissions\x12#.skep.api.v1.ListPermissionsRequest\x1a$.skep.api.v1.ListPermissionsResponse\x12A\n" +
+	"\x05Watch\x12\x19.skep.api.v1.WatchRequest\x1a\x1a.skep.api.v1.WatchResponse0\x01\x12A\n" +
+	"\x06Answer\x12\x1a.skep.api.v1.AnswerRequest\x1a\x1b.skep.api.v1.AnswerResponse\x12M\n" +
+	"\n" +
+	"RunCommand\x12\x1e.skep.api.v1.RunCommandRequest\x1a\x1f.skep.api.v1.RunCommandResponse\x12J\n" +
+	"\tListPorts\x12\x1d.skep.api.v1.ListPortsRequest\x1a\x1e.skep.api.v1.ListPortsResponse\x12D\n" +
+	"\aPreview\x12\x1b.skep.api.v1.PreviewRequest\x1a\x1c.skep.api.v1.PreviewResponse\x12\\\n" +
+	"\x0fListPermissions\x12#.skep.api.v1.ListPermissionsRequest\x1a$.skep.api.v1.ListPermissionsResponse\x12>\n" +
+	"\x05Allow\x12\x19.skep.api.v1.AllowRequest\x1a\x1a.skep.api.v1.AllowResponse\x12A\n" +
+	"\x06Revoke\x12\x1a.skep.api.v1.RevokeRequest\x1a\x1b.skep.api.v1.RevokeResponse\x12>\n" +
+	"\x05Trust\x12\x19.skep.api.v1.TrustRequest\x1a\x1a.skep.api.v1.TrustResponse\x12J\n" +
+	"\tListAudit\x12\x1d.skep.api.v1.ListAuditRequest\x1a\x1e.skep.api.v1.ListAuditResponse\x12A\n" +
 	"\x06Doctor\x12\x1a.skep.api.v1.DoctorRequest\x1a\x1b.skep.api.v1.DoctorResponseB+Z)github.com/skep-agent/skep/host/api/apipbb\x06proto3"
 
 var (
@@ -1429,7 +2505,7 @@ func file_host_api_apipb_api_proto_rawDescGZIP() []byte {
 	return file_host_api_apipb_api_proto_rawDescData
 }
 
-var file_host_api_apipb_api_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_host_api_apipb_api_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_host_api_apipb_api_proto_goTypes = []any{
 	(*ListModelsRequest)(nil),       // 0: skep.api.v1.ListModelsRequest
 	(*ListModelsResponse)(nil),      // 1: skep.api.v1.ListModelsResponse
@@ -1438,68 +2514,118 @@ var file_host_api_apipb_api_proto_goTypes = []any{
 	(*ListFoldersResponse)(nil),     // 4: skep.api.v1.ListFoldersResponse
 	(*OpenProjectRequest)(nil),      // 5: skep.api.v1.OpenProjectRequest
 	(*OpenProjectResponse)(nil),     // 6: skep.api.v1.OpenProjectResponse
-	(*ListSessionsRequest)(nil),     // 7: skep.api.v1.ListSessionsRequest
-	(*ListSessionsResponse)(nil),    // 8: skep.api.v1.ListSessionsResponse
-	(*GetSessionRequest)(nil),       // 9: skep.api.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),      // 10: skep.api.v1.GetSessionResponse
-	(*SendRequest)(nil),             // 11: skep.api.v1.SendRequest
-	(*SendResponse)(nil),            // 12: skep.api.v1.SendResponse
-	(*StopRequest)(nil),             // 13: skep.api.v1.StopRequest
-	(*StopResponse)(nil),            // 14: skep.api.v1.StopResponse
-	(*WatchRequest)(nil),            // 15: skep.api.v1.WatchRequest
-	(*WatchResponse)(nil),           // 16: skep.api.v1.WatchResponse
-	(*ListPermissionsRequest)(nil),  // 17: skep.api.v1.ListPermissionsRequest
-	(*ListPermissionsResponse)(nil), // 18: skep.api.v1.ListPermissionsResponse
-	(*Holder)(nil),                  // 19: skep.api.v1.Holder
-	(*FileAccess)(nil),              // 20: skep.api.v1.FileAccess
-	(*DoctorRequest)(nil),           // 21: skep.api.v1.DoctorRequest
-	(*DoctorResponse)(nil),          // 22: skep.api.v1.DoctorResponse
-	(*Check)(nil),                   // 23: skep.api.v1.Check
-	(*pb.Model)(nil),                // 24: skep.v1.Model
-	(*pb.Error)(nil),                // 25: skep.v1.Error
-	(*pb.Session)(nil),              // 26: skep.v1.Session
-	(*pb.Node)(nil),                 // 27: skep.v1.Node
-	(pb.Delivery)(0),                // 28: skep.v1.Delivery
-	(*pb.Event)(nil),                // 29: skep.v1.Event
+	(*ProjectRequest)(nil),          // 7: skep.api.v1.ProjectRequest
+	(*ListSessionsRequest)(nil),     // 8: skep.api.v1.ListSessionsRequest
+	(*ListSessionsResponse)(nil),    // 9: skep.api.v1.ListSessionsResponse
+	(*GetSessionRequest)(nil),       // 10: skep.api.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),      // 11: skep.api.v1.GetSessionResponse
+	(*SendRequest)(nil),             // 12: skep.api.v1.SendRequest
+	(*SendResponse)(nil),            // 13: skep.api.v1.SendResponse
+	(*StopRequest)(nil),             // 14: skep.api.v1.StopRequest
+	(*StopResponse)(nil),            // 15: skep.api.v1.StopResponse
+	(*WatchRequest)(nil),            // 16: skep.api.v1.WatchRequest
+	(*WatchResponse)(nil),           // 17: skep.api.v1.WatchResponse
+	(*AnswerRequest)(nil),           // 18: skep.api.v1.AnswerRequest
+	(*AnswerResponse)(nil),          // 19: skep.api.v1.AnswerResponse
+	(*RunCommandRequest)(nil),       // 20: skep.api.v1.RunCommandRequest
+	(*RunCommandResponse)(nil),      // 21: skep.api.v1.RunCommandResponse
+	(*ListPortsRequest)(nil),        // 22: skep.api.v1.ListPortsRequest
+	(*ListPortsResponse)(nil),       // 23: skep.api.v1.ListPortsResponse
+	(*PreviewRequest)(nil),          // 24: skep.api.v1.PreviewRequest
+	(*PreviewResponse)(nil),         // 25: skep.api.v1.PreviewResponse
+	(*ListPermissionsRequest)(nil),  // 26: skep.api.v1.ListPermissionsRequest
+	(*ListPermissionsResponse)(nil), // 27: skep.api.v1.ListPermissionsResponse
+	(*AllowRequest)(nil),            // 28: skep.api.v1.AllowRequest
+	(*AllowResponse)(nil),           // 29: skep.api.v1.AllowResponse
+	(*RevokeRequest)(nil),           // 30: skep.api.v1.RevokeRequest
+	(*RevokeResponse)(nil),          // 31: skep.api.v1.RevokeResponse
+	(*TrustRequest)(nil),            // 32: skep.api.v1.TrustRequest
+	(*TrustResponse)(nil),           // 33: skep.api.v1.TrustResponse
+	(*ListAuditRequest)(nil),        // 34: skep.api.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),       // 35: skep.api.v1.ListAuditResponse
+	(*Holder)(nil),                  // 36: skep.api.v1.Holder
+	(*Gap)(nil),                     // 37: skep.api.v1.Gap
+	(*FileAccess)(nil),              // 38: skep.api.v1.FileAccess
+	(*DoctorRequest)(nil),           // 39: skep.api.v1.DoctorRequest
+	(*DoctorResponse)(nil),          // 40: skep.api.v1.DoctorResponse
+	(*Check)(nil),                   // 41: skep.api.v1.Check
+	(*pb.Model)(nil),                // 42: skep.v1.Model
+	(*pb.Error)(nil),                // 43: skep.v1.Error
+	(pb.Mode)(0),                    // 44: skep.v1.Mode
+	(*pb.Session)(nil),              // 45: skep.v1.Session
+	(*pb.Node)(nil),                 // 46: skep.v1.Node
+	(pb.Delivery)(0),                // 47: skep.v1.Delivery
+	(*pb.Event)(nil),                // 48: skep.v1.Event
+	(pb.Choice)(0),                  // 49: skep.v1.Choice
+	(*pb.Grant)(nil),                // 50: skep.v1.Grant
+	(*pb.Permission)(nil),           // 51: skep.v1.Permission
+	(*pb.AuditEntry)(nil),           // 52: skep.v1.AuditEntry
 }
 var file_host_api_apipb_api_proto_depIdxs = []int32{
 	2,  // 0: skep.api.v1.ListModelsResponse.models:type_name -> skep.api.v1.ModelStatus
-	24, // 1: skep.api.v1.ModelStatus.model:type_name -> skep.v1.Model
-	25, // 2: skep.api.v1.ModelStatus.problem:type_name -> skep.v1.Error
-	26, // 3: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
-	26, // 4: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
-	27, // 5: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
-	28, // 6: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
-	29, // 7: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
-	19, // 8: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
-	20, // 9: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
-	23, // 10: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
-	25, // 11: skep.api.v1.Check.problem:type_name -> skep.v1.Error
-	0,  // 12: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
-	3,  // 13: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
-	5,  // 14: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
-	7,  // 15: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
-	9,  // 16: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
-	11, // 17: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
-	13, // 18: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
-	15, // 19: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
-	17, // 20: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
-	21, // 21: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
-	1,  // 22: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
-	4,  // 23: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
-	6,  // 24: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
-	8,  // 25: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
-	10, // 26: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
-	12, // 27: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
-	14, // 28: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
-	16, // 29: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
-	18, // 30: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
-	22, // 31: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
-	22, // [22:32] is the sub-list for method output_type
-	12, // [12:22] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	42, // 1: skep.api.v1.ModelStatus.model:type_name -> skep.v1.Model
+	43, // 2: skep.api.v1.ModelStatus.problem:type_name -> skep.v1.Error
+	7,  // 3: skep.api.v1.OpenProjectResponse.request:type_name -> skep.api.v1.ProjectRequest
+	44, // 4: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
+	45, // 5: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
+	45, // 6: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
+	46, // 7: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
+	47, // 8: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
+	44, // 9: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
+	48, // 10: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
+	49, // 11: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
+	36, // 12: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
+	50, // 13: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
+	43, // 14: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
+	51, // 15: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
+	51, // 16: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
+	51, // 17: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
+	52, // 18: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
+	38, // 19: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
+	37, // 20: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
+	41, // 21: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
+	43, // 22: skep.api.v1.Check.problem:type_name -> skep.v1.Error
+	0,  // 23: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
+	3,  // 24: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
+	5,  // 25: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
+	8,  // 26: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
+	10, // 27: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
+	12, // 28: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
+	14, // 29: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
+	16, // 30: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
+	18, // 31: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
+	20, // 32: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
+	22, // 33: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
+	24, // 34: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
+	26, // 35: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
+	28, // 36: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
+	30, // 37: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
+	32, // 38: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
+	34, // 39: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
+	39, // 40: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
+	1,  // 41: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
+	4,  // 42: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
+	6,  // 43: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
+	9,  // 44: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
+	11, // 45: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
+	13, // 46: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
+	15, // 47: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
+	17, // 48: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
+	19, // 49: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
+	21, // 50: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
+	23, // 51: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
+	25, // 52: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
+	27, // 53: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
+	29, // 54: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
+	31, // 55: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
+	33, // 56: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
+	35, // 57: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
+	40, // 58: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
+	41, // [41:59] is the sub-list for method output_type
+	23, // [23:41] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_host_api_apipb_api_proto_init() }
@@ -1513,7 +2639,7 @@ func file_host_api_apipb_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_host_api_apipb_api_proto_rawDesc), len(file_host_api_apipb_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -10,6 +10,8 @@ import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Delta, Error, Message as Message$1 } from "./message_pb";
 import { file_sdk_pb_message } from "./message_pb";
+import type { Mode, Question } from "./permission_pb";
+import { file_sdk_pb_permission } from "./permission_pb";
 import type { Prompt } from "./provider_pb";
 import { file_sdk_pb_provider } from "./provider_pb";
 import type { Message } from "@bufbuild/protobuf";
@@ -18,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/session.proto.
  */
 export const file_sdk_pb_session: GenFile = /*@__PURE__*/
-  fileDesc("ChRzZGsvcGIvc2Vzc2lvbi5wcm90bxIHc2tlcC52MSKAAgoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEg0KBXRpdGxlGAMgASgJEg0KBW1vZGVsGAQgASgJEiAKBXN0YXRlGAUgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRIMCgRoZWFkGAYgASgNEgwKBGxhc3QYByABKA0SIgoFdXNhZ2UYCCABKAsyEy5za2VwLnYxLlRvdGFsVXNhZ2USKwoHY3JlYXRlZBgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHdXBkYXRlZBgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiKwoKVG90YWxVc2FnZRINCgVpbnB1dBgBIAEoBBIOCgZvdXRwdXQYAiABKAQinQIKBE5vZGUSCgoCaWQYASABKA0SDgoGcGFyZW50GAIgASgNEigKBHRpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiMKB21lc3NhZ2UYBCABKAsyEC5za2VwLnYxLk1lc3NhZ2VIABIhCgZwcm9tcHQYBSABKAsyDy5za2VwLnYxLlByb21wdEgAEiYKCXJ1bl9zdGFydBgGIAEoCzIRLnNrZXAudjEuUnVuU3RhcnRIABIiCgdydW5fZW5kGAcgASgLMg8uc2tlcC52MS5SdW5FbmRIABIhCgZxdWV1ZWQYCCABKAsyDy5za2VwLnYxLlF1ZXVlZEgAEhAKCGRlbGl2ZXJzGAkgASgNQgYKBGtpbmQiGQoIUnVuU3RhcnQSDQoFbW9kZWwYASABKAkiSQoGUnVuRW5kEiAKBXN0YXRlGAEgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRIdCgVlcnJvchgCIAEoCzIOLnNrZXAudjEuRXJyb3IiOwoGUXVldWVkEgwKBHRleHQYASABKAkSIwoIZGVsaXZlcnkYAiABKA4yES5za2VwLnYxLkRlbGl2ZXJ5IpoCCgVFdmVudBIPCgdzZXNzaW9uGAEgASgJEh0KBG5vZGUYAiABKAsyDS5za2VwLnYxLk5vZGVIABIfCgVkZWx0YRgDIAEoCzIOLnNrZXAudjEuRGVsdGFIABIoCgp0b29sX3N0YXJ0GAQgASgLMhIuc2tlcC52MS5Ub29sU3RhcnRIABIqCgt0b29sX291dHB1dBgFIAEoCzITLnNrZXAudjEuVG9vbE91dHB1dEgAEh8KBXJldHJ5GAYgASgLMg4uc2tlcC52MS5SZXRyeUgAEiEKBnJlc3luYxgHIAEoCzIPLnNrZXAudjEuUmVzeW5jSAASHgoEaGFsdBgIIAEoCzIOLnNrZXAudjEuRXJyb3JIAEIGCgRraW5kIiwKCVRvb2xTdGFydBIPCgdjYWxsX2lkGAEgASgJEg4KBnBsdWdpbhgCIAEoCSIrCgpUb29sT3V0cHV0Eg8KB2NhbGxfaWQYASABKAkSDAoEdGV4dBgCIAEoCSJfCgVSZXRyeRIPCgdhdHRlbXB0GAEgASgNEhQKDG1heF9hdHRlbXB0cxgCIAEoDRIQCghkZWxheV9tcxgDIAEoDRIdCgVlcnJvchgEIAEoCzIOLnNrZXAudjEuRXJyb3IiCAoGUmVzeW5jKpgBCghSdW5TdGF0ZRIZChVSVU5fU1RBVEVfVU5TUEVDSUZJRUQQABIVChFSVU5fU1RBVEVfUlVOTklORxABEhIKDlJVTl9TVEFURV9ET05FEAISFQoRUlVOX1NUQVRFX1NUT1BQRUQQAxIUChBSVU5fU1RBVEVfRkFJTEVEEAQSGQoVUlVOX1NUQVRFX0lOVEVSUlVQVEVEEAUqUAoIRGVsaXZlcnkSGAoUREVMSVZFUllfVU5TUEVDSUZJRUQQABISCg5ERUxJVkVSWV9TVEVFUhABEhYKEkRFTElWRVJZX0ZPTExPV19VUBACQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_google_protobuf_timestamp, file_sdk_pb_message, file_sdk_pb_provider]);
+  fileDesc("ChRzZGsvcGIvc2Vzc2lvbi5wcm90bxIHc2tlcC52MSKAAgoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEg0KBXRpdGxlGAMgASgJEg0KBW1vZGVsGAQgASgJEiAKBXN0YXRlGAUgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRIMCgRoZWFkGAYgASgNEgwKBGxhc3QYByABKA0SIgoFdXNhZ2UYCCABKAsyEy5za2VwLnYxLlRvdGFsVXNhZ2USKwoHY3JlYXRlZBgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHdXBkYXRlZBgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiKwoKVG90YWxVc2FnZRINCgVpbnB1dBgBIAEoBBIOCgZvdXRwdXQYAiABKAQirwIKBE5vZGUSCgoCaWQYASABKA0SDgoGcGFyZW50GAIgASgNEigKBHRpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiMKB21lc3NhZ2UYBCABKAsyEC5za2VwLnYxLk1lc3NhZ2VIABIhCgZwcm9tcHQYBSABKAsyDy5za2VwLnYxLlByb21wdEgAEiYKCXJ1bl9zdGFydBgGIAEoCzIRLnNrZXAudjEuUnVuU3RhcnRIABIiCgdydW5fZW5kGAcgASgLMg8uc2tlcC52MS5SdW5FbmRIABIhCgZxdWV1ZWQYCCABKAsyDy5za2VwLnYxLlF1ZXVlZEgAEhAKBm5vdGljZRgKIAEoCUgAEhAKCGRlbGl2ZXJzGAkgASgNQgYKBGtpbmQiSgoIUnVuU3RhcnQSDQoFbW9kZWwYASABKAkSGwoEbW9kZRgCIAEoDjINLnNrZXAudjEuTW9kZRISCgp1bmNvbmZpbmVkGAMgASgIIkkKBlJ1bkVuZBIgCgVzdGF0ZRgBIAEoDjIRLnNrZXAudjEuUnVuU3RhdGUSHQoFZXJyb3IYAiABKAsyDi5za2VwLnYxLkVycm9yIjsKBlF1ZXVlZBIMCgR0ZXh0GAEgASgJEiMKCGRlbGl2ZXJ5GAIgASgOMhEuc2tlcC52MS5EZWxpdmVyeSLVAgoFRXZlbnQSDwoHc2Vzc2lvbhgBIAEoCRIdCgRub2RlGAIgASgLMg0uc2tlcC52MS5Ob2RlSAASHwoFZGVsdGEYAyABKAsyDi5za2VwLnYxLkRlbHRhSAASKAoKdG9vbF9zdGFydBgEIAEoCzISLnNrZXAudjEuVG9vbFN0YXJ0SAASKgoLdG9vbF9vdXRwdXQYBSABKAsyEy5za2VwLnYxLlRvb2xPdXRwdXRIABIfCgVyZXRyeRgGIAEoCzIOLnNrZXAudjEuUmV0cnlIABIhCgZyZXN5bmMYByABKAsyDy5za2VwLnYxLlJlc3luY0gAEh4KBGhhbHQYCCABKAsyDi5za2VwLnYxLkVycm9ySAASJQoIcXVlc3Rpb24YCSABKAsyES5za2VwLnYxLlF1ZXN0aW9uSAASEgoIYW5zd2VyZWQYCiABKAlIAEIGCgRraW5kIiwKCVRvb2xTdGFydBIPCgdjYWxsX2lkGAEgASgJEg4KBnBsdWdpbhgCIAEoCSIrCgpUb29sT3V0cHV0Eg8KB2NhbGxfaWQYASABKAkSDAoEdGV4dBgCIAEoCSJfCgVSZXRyeRIPCgdhdHRlbXB0GAEgASgNEhQKDG1heF9hdHRlbXB0cxgCIAEoDRIQCghkZWxheV9tcxgDIAEoDRIdCgVlcnJvchgEIAEoCzIOLnNrZXAudjEuRXJyb3IiCAoGUmVzeW5jKpgBCghSdW5TdGF0ZRIZChVSVU5fU1RBVEVfVU5TUEVDSUZJRUQQABIVChFSVU5fU1RBVEVfUlVOTklORxABEhIKDlJVTl9TVEFURV9ET05FEAISFQoRUlVOX1NUQVRFX1NUT1BQRUQQAxIUChBSVU5fU1RBVEVfRkFJTEVEEAQSGQoVUlVOX1NUQVRFX0lOVEVSUlVQVEVEEAUqUAoIRGVsaXZlcnkSGAoUREVMSVZFUllfVU5TUEVDSUZJRUQQABISCg5ERUxJVkVSWV9TVEVFUhABEhYKEkRFTElWRVJZX0ZPTExPV19VUBACQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_google_protobuf_timestamp, file_sdk_pb_message, file_sdk_pb_permission, file_sdk_pb_provider]);
 
 /**
  * A Session is the summary of a tree of nodes.
@@ -180,6 +182,14 @@ export type Node = Message<"skep.v1.Node"> & {
      */
     value: Queued;
     case: "queued";
+  } | {
+    /**
+     * Something that the sandbox did, for the user to read.
+     *
+     * @generated from field: string notice = 10;
+     */
+    value: string;
+    case: "notice";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -205,6 +215,18 @@ export type RunStart = Message<"skep.v1.RunStart"> & {
    * @generated from field: string model = 1;
    */
   model: string;
+
+  /**
+   * @generated from field: skep.v1.Mode mode = 2;
+   */
+  mode: Mode;
+
+  /**
+   * The user's settings have taken `shell` out of the sandbox.
+   *
+   * @generated from field: bool unconfined = 3;
+   */
+  unconfined: boolean;
 };
 
 /**
@@ -327,6 +349,20 @@ export type Event = Message<"skep.v1.Event"> & {
      */
     value: Error;
     case: "halt";
+  } | {
+    /**
+     * @generated from field: skep.v1.Question question = 9;
+     */
+    value: Question;
+    case: "question";
+  } | {
+    /**
+     * The question with this id is no longer open.
+     *
+     * @generated from field: string answered = 10;
+     */
+    value: string;
+    case: "answered";
   } | { case: undefined; value?: undefined };
 };
 

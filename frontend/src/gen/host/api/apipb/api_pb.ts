@@ -6,6 +6,8 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Error } from "../../../sdk/pb/message_pb";
 import { file_sdk_pb_message } from "../../../sdk/pb/message_pb";
+import type { AuditEntry, Choice, Grant, Mode, Permission } from "../../../sdk/pb/permission_pb";
+import { file_sdk_pb_permission } from "../../../sdk/pb/permission_pb";
 import type { Model } from "../../../sdk/pb/provider_pb";
 import { file_sdk_pb_provider } from "../../../sdk/pb/provider_pb";
 import type { Delivery, Event, Node, Session } from "../../../sdk/pb/session_pb";
@@ -16,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file host/api/apipb/api.proto.
  */
 export const file_host_api_apipb_api: GenFile = /*@__PURE__*/
-  fileDesc("Chhob3N0L2FwaS9hcGlwYi9hcGkucHJvdG8SC3NrZXAuYXBpLnYxIiQKEUxpc3RNb2RlbHNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkidAoSTGlzdE1vZGVsc1Jlc3BvbnNlEigKBm1vZGVscxgBIAMoCzIYLnNrZXAuYXBpLnYxLk1vZGVsU3RhdHVzEhUKDWRlZmF1bHRfbW9kZWwYAiABKAkSDAoEcGF0aBgDIAEoCRIPCgdleGFtcGxlGAQgASgJImwKC01vZGVsU3RhdHVzEgsKA3JlZhgBIAEoCRIdCgVtb2RlbBgCIAEoCzIOLnNrZXAudjEuTW9kZWwSEAoIZW5kcG9pbnQYAyABKAkSHwoHcHJvYmxlbRgEIAEoCzIOLnNrZXAudjEuRXJyb3IiIgoSTGlzdEZvbGRlcnNSZXF1ZXN0EgwKBHBhdGgYASABKAkiQgoTTGlzdEZvbGRlcnNSZXNwb25zZRIMCgRwYXRoGAEgASgJEg4KBnBhcmVudBgCIAEoCRINCgVuYW1lcxgDIAMoCSIiChJPcGVuUHJvamVjdFJlcXVlc3QSDAoEcGF0aBgBIAEoCSImChNPcGVuUHJvamVjdFJlc3BvbnNlEg8KB3Byb2plY3QYASABKAkiJgoTTGlzdFNlc3Npb25zUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJIjoKFExpc3RTZXNzaW9uc1Jlc3BvbnNlEiIKCHNlc3Npb25zGAEgAygLMhAuc2tlcC52MS5TZXNzaW9uIkEKEUdldFNlc3Npb25SZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDAoEbGVhZhgCIAEoDRINCgVsaW1pdBgDIAEoDSJVChJHZXRTZXNzaW9uUmVzcG9uc2USIQoHc2Vzc2lvbhgBIAEoCzIQLnNrZXAudjEuU2Vzc2lvbhIcCgVub2RlcxgCIAMoCzINLnNrZXAudjEuTm9kZSJxCgtTZW5kUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg8KB3Byb2plY3QYAiABKAkSDAoEdGV4dBgDIAEoCRINCgVtb2RlbBgEIAEoCRIjCghkZWxpdmVyeRgFIAEoDjIRLnNrZXAudjEuRGVsaXZlcnkiLgoMU2VuZFJlc3BvbnNlEg8KB3Nlc3Npb24YASABKAkSDQoFYWZ0ZXIYAiABKA0iHgoLU3RvcFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCSIOCgxTdG9wUmVzcG9uc2UiLgoMV2F0Y2hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDQoFYWZ0ZXIYAiABKA0iSQoNV2F0Y2hSZXNwb25zZRIeCgZldmVudHMYASADKAsyDi5za2VwLnYxLkV2ZW50EhgKEHNlc3Npb25zX2NoYW5nZWQYAiABKAgiKQoWTGlzdFBlcm1pc3Npb25zUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJIj8KF0xpc3RQZXJtaXNzaW9uc1Jlc3BvbnNlEiQKB2hvbGRlcnMYASADKAsyEy5za2VwLmFwaS52MS5Ib2xkZXIinwEKBkhvbGRlchIMCgRuYW1lGAEgASgJEgwKBGhhc2gYAiABKAkSDgoGcnVubmVyGAMgASgJEg0KBXRvb2xzGAQgAygJEiYKBWZpbGVzGAUgAygLMhcuc2tlcC5hcGkudjEuRmlsZUFjY2VzcxIPCgduZXR3b3JrGAYgAygJEg8KB3NlY3JldHMYByADKAkSEAoIcHJvZ3JhbXMYCCADKAkiOQoKRmlsZUFjY2VzcxIMCgR3aGF0GAEgASgJEg4KBmFjY2VzcxgCIAEoCRINCgVwYXRocxgDIAMoCSIPCg1Eb2N0b3JSZXF1ZXN0IjQKDkRvY3RvclJlc3BvbnNlEiIKBmNoZWNrcxgBIAMoCzISLnNrZXAuYXBpLnYxLkNoZWNrIkYKBUNoZWNrEgwKBG5hbWUYASABKAkSDgoGZGV0YWlsGAIgASgJEh8KB3Byb2JsZW0YAyABKAsyDi5za2VwLnYxLkVycm9yMoEGCgtTa2VwU2VydmljZRJNCgpMaXN0TW9kZWxzEh4uc2tlcC5hcGkudjEuTGlzdE1vZGVsc1JlcXVlc3QaHy5za2VwLmFwaS52MS5MaXN0TW9kZWxzUmVzcG9uc2USUAoLTGlzdEZvbGRlcnMSHy5za2VwLmFwaS52MS5MaXN0Rm9sZGVyc1JlcXVlc3QaIC5za2VwLmFwaS52MS5MaXN0Rm9sZGVyc1Jlc3BvbnNlElAKC09wZW5Qcm9qZWN0Eh8uc2tlcC5hcGkudjEuT3BlblByb2plY3RSZXF1ZXN0GiAuc2tlcC5hcGkudjEuT3BlblByb2plY3RSZXNwb25zZRJTCgxMaXN0U2Vzc2lvbnMSIC5za2VwLmFwaS52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEuc2tlcC5hcGkudjEuTGlzdFNlc3Npb25zUmVzcG9uc2USTQoKR2V0U2Vzc2lvbhIeLnNrZXAuYXBpLnYxLkdldFNlc3Npb25SZXF1ZXN0Gh8uc2tlcC5hcGkudjEuR2V0U2Vzc2lvblJlc3BvbnNlEjsKBFNlbmQSGC5za2VwLmFwaS52MS5TZW5kUmVxdWVzdBoZLnNrZXAuYXBpLnYxLlNlbmRSZXNwb25zZRI7CgRTdG9wEhguc2tlcC5hcGkudjEuU3RvcFJlcXVlc3QaGS5za2VwLmFwaS52MS5TdG9wUmVzcG9uc2USQAoFV2F0Y2gSGS5za2VwLmFwaS52MS5XYXRjaFJlcXVlc3QaGi5za2VwLmFwaS52MS5XYXRjaFJlc3BvbnNlMAESXAoPTGlzdFBlcm1pc3Npb25zEiMuc2tlcC5hcGkudjEuTGlzdFBlcm1pc3Npb25zUmVxdWVzdBokLnNrZXAuYXBpLnYxLkxpc3RQZXJtaXNzaW9uc1Jlc3BvbnNlEkEKBkRvY3RvchIaLnNrZXAuYXBpLnYxLkRvY3RvclJlcXVlc3QaGy5za2VwLmFwaS52MS5Eb2N0b3JSZXNwb25zZUIrWilnaXRodWIuY29tL3NrZXAtYWdlbnQvc2tlcC9ob3N0L2FwaS9hcGlwYmIGcHJvdG8z", [file_sdk_pb_message, file_sdk_pb_provider, file_sdk_pb_session]);
+  fileDesc("Chhob3N0L2FwaS9hcGlwYi9hcGkucHJvdG8SC3NrZXAuYXBpLnYxIiQKEUxpc3RNb2RlbHNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkidAoSTGlzdE1vZGVsc1Jlc3BvbnNlEigKBm1vZGVscxgBIAMoCzIYLnNrZXAuYXBpLnYxLk1vZGVsU3RhdHVzEhUKDWRlZmF1bHRfbW9kZWwYAiABKAkSDAoEcGF0aBgDIAEoCRIPCgdleGFtcGxlGAQgASgJImwKC01vZGVsU3RhdHVzEgsKA3JlZhgBIAEoCRIdCgVtb2RlbBgCIAEoCzIOLnNrZXAudjEuTW9kZWwSEAoIZW5kcG9pbnQYAyABKAkSHwoHcHJvYmxlbRgEIAEoCzIOLnNrZXAudjEuRXJyb3IiIgoSTGlzdEZvbGRlcnNSZXF1ZXN0EgwKBHBhdGgYASABKAkiQgoTTGlzdEZvbGRlcnNSZXNwb25zZRIMCgRwYXRoGAEgASgJEg4KBnBhcmVudBgCIAEoCRINCgVuYW1lcxgDIAMoCSIiChJPcGVuUHJvamVjdFJlcXVlc3QSDAoEcGF0aBgBIAEoCSKFAQoTT3BlblByb2plY3RSZXNwb25zZRIPCgdwcm9qZWN0GAEgASgJEhIKCnVuY29uZmluZWQYAiABKAgSLAoHcmVxdWVzdBgDIAEoCzIbLnNrZXAuYXBpLnYxLlByb2plY3RSZXF1ZXN0EhsKBG1vZGUYBCABKA4yDS5za2VwLnYxLk1vZGUiPgoOUHJvamVjdFJlcXVlc3QSDQoFaXRlbXMYASADKAkSDAoEaGFzaBgCIAEoCRIPCgd0cnVzdGVkGAMgASgIIiYKE0xpc3RTZXNzaW9uc1JlcXVlc3QSDwoHcHJvamVjdBgBIAEoCSI6ChRMaXN0U2Vzc2lvbnNSZXNwb25zZRIiCghzZXNzaW9ucxgBIAMoCzIQLnNrZXAudjEuU2Vzc2lvbiJBChFHZXRTZXNzaW9uUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEgwKBGxlYWYYAiABKA0SDQoFbGltaXQYAyABKA0iVQoSR2V0U2Vzc2lvblJlc3BvbnNlEiEKB3Nlc3Npb24YASABKAsyEC5za2VwLnYxLlNlc3Npb24SHAoFbm9kZXMYAiADKAsyDS5za2VwLnYxLk5vZGUioAEKC1NlbmRSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDwoHcHJvamVjdBgCIAEoCRIMCgR0ZXh0GAMgASgJEg0KBW1vZGVsGAQgASgJEiMKCGRlbGl2ZXJ5GAUgASgOMhEuc2tlcC52MS5EZWxpdmVyeRIbCgRtb2RlGAYgASgOMg0uc2tlcC52MS5Nb2RlEhAKCGF0dGVuZGVkGAcgASgIIi4KDFNlbmRSZXNwb25zZRIPCgdzZXNzaW9uGAEgASgJEg0KBWFmdGVyGAIgASgNIh4KC1N0b3BSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkiDgoMU3RvcFJlc3BvbnNlIi4KDFdhdGNoUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg0KBWFmdGVyGAIgASgNIkkKDVdhdGNoUmVzcG9uc2USHgoGZXZlbnRzGAEgAygLMg4uc2tlcC52MS5FdmVudBIYChBzZXNzaW9uc19jaGFuZ2VkGAIgASgIIlMKDUFuc3dlclJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIQCghxdWVzdGlvbhgCIAEoCRIfCgZjaG9pY2UYAyABKA4yDy5za2VwLnYxLkNob2ljZSIQCg5BbnN3ZXJSZXNwb25zZSJHChFSdW5Db21tYW5kUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIYXR0ZW5kZWQYAyABKAgiIwoSUnVuQ29tbWFuZFJlc3BvbnNlEg0KBWFmdGVyGAEgASgNIiMKEExpc3RQb3J0c1JlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCSIiChFMaXN0UG9ydHNSZXNwb25zZRINCgVwb3J0cxgBIAMoDSIvCg5QcmV2aWV3UmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEgwKBHBvcnQYAiABKA0iHgoPUHJldmlld1Jlc3BvbnNlEgsKA3VybBgBIAEoCSI6ChZMaXN0UGVybWlzc2lvbnNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSDwoHc2Vzc2lvbhgCIAEoCSKTAQoXTGlzdFBlcm1pc3Npb25zUmVzcG9uc2USJAoHaG9sZGVycxgBIAMoCzITLnNrZXAuYXBpLnYxLkhvbGRlchIeCgZncmFudHMYAiADKAsyDi5za2VwLnYxLkdyYW50EhAKCGRldGVjdGVkGAMgAygJEiAKCGZhbGxiYWNrGAQgASgLMg4uc2tlcC52MS5FcnJvciJZCgxBbGxvd1JlcXVlc3QSDwoHcHJvamVjdBgBIAEoCRIPCgdzZXNzaW9uGAIgASgJEicKCnBlcm1pc3Npb24YAyABKAsyEy5za2VwLnYxLlBlcm1pc3Npb24iSQoNQWxsb3dSZXNwb25zZRInCgpwZXJtaXNzaW9uGAEgASgLMhMuc2tlcC52MS5QZXJtaXNzaW9uEg8KB21lYW5pbmcYAiABKAkiSQoNUmV2b2tlUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEicKCnBlcm1pc3Npb24YAiABKAsyEy5za2VwLnYxLlBlcm1pc3Npb24iEAoOUmV2b2tlUmVzcG9uc2UiLQoMVHJ1c3RSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSDAoEaGFzaBgCIAEoCSIPCg1UcnVzdFJlc3BvbnNlIjIKEExpc3RBdWRpdFJlcXVlc3QSDwoHcHJvamVjdBgBIAEoCRINCgVsaW1pdBgCIAEoDSI5ChFMaXN0QXVkaXRSZXNwb25zZRIkCgdlbnRyaWVzGAEgAygLMhMuc2tlcC52MS5BdWRpdEVudHJ5Is8BCgZIb2xkZXISDAoEbmFtZRgBIAEoCRIMCgRoYXNoGAIgASgJEg4KBnJ1bm5lchgDIAEoCRINCgV0b29scxgEIAMoCRImCgVmaWxlcxgFIAMoCzIXLnNrZXAuYXBpLnYxLkZpbGVBY2Nlc3MSDwoHbmV0d29yaxgGIAMoCRIPCgdzZWNyZXRzGAcgAygJEhAKCHByb2dyYW1zGAggAygJEg4KBmxpbWl0cxgJIAMoCRIeCgRnYXBzGAogAygLMhAuc2tlcC5hcGkudjEuR2FwIiUKA0dhcBIQCghib3VuZGFyeRgBIAEoCRIMCgR0ZXh0GAIgASgJIkUKCkZpbGVBY2Nlc3MSDAoEd2hhdBgBIAEoCRIOCgZhY2Nlc3MYAiABKAkSDQoFcGF0aHMYAyADKAkSCgoCYnkYBCABKAkiDwoNRG9jdG9yUmVxdWVzdCI0Cg5Eb2N0b3JSZXNwb25zZRIiCgZjaGVja3MYASADKAsyEi5za2VwLmFwaS52MS5DaGVjayJGCgVDaGVjaxIMCgRuYW1lGAEgASgJEg4KBmRldGFpbBgCIAEoCRIfCgdwcm9ibGVtGAMgASgLMg4uc2tlcC52MS5FcnJvcjK0CgoLU2tlcFNlcnZpY2USTQoKTGlzdE1vZGVscxIeLnNrZXAuYXBpLnYxLkxpc3RNb2RlbHNSZXF1ZXN0Gh8uc2tlcC5hcGkudjEuTGlzdE1vZGVsc1Jlc3BvbnNlElAKC0xpc3RGb2xkZXJzEh8uc2tlcC5hcGkudjEuTGlzdEZvbGRlcnNSZXF1ZXN0GiAuc2tlcC5hcGkudjEuTGlzdEZvbGRlcnNSZXNwb25zZRJQCgtPcGVuUHJvamVjdBIfLnNrZXAuYXBpLnYxLk9wZW5Qcm9qZWN0UmVxdWVzdBogLnNrZXAuYXBpLnYxLk9wZW5Qcm9qZWN0UmVzcG9uc2USUwoMTGlzdFNlc3Npb25zEiAuc2tlcC5hcGkudjEuTGlzdFNlc3Npb25zUmVxdWVzdBohLnNrZXAuYXBpLnYxLkxpc3RTZXNzaW9uc1Jlc3BvbnNlEk0KCkdldFNlc3Npb24SHi5za2VwLmFwaS52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnNrZXAuYXBpLnYxLkdldFNlc3Npb25SZXNwb25zZRI7CgRTZW5kEhguc2tlcC5hcGkudjEuU2VuZFJlcXVlc3QaGS5za2VwLmFwaS52MS5TZW5kUmVzcG9uc2USOwoEU3RvcBIYLnNrZXAuYXBpLnYxLlN0b3BSZXF1ZXN0Ghkuc2tlcC5hcGkudjEuU3RvcFJlc3BvbnNlEkAKBVdhdGNoEhkuc2tlcC5hcGkudjEuV2F0Y2hSZXF1ZXN0Ghouc2tlcC5hcGkudjEuV2F0Y2hSZXNwb25zZTABEkEKBkFuc3dlchIaLnNrZXAuYXBpLnYxLkFuc3dlclJlcXVlc3QaGy5za2VwLmFwaS52MS5BbnN3ZXJSZXNwb25zZRJNCgpSdW5Db21tYW5kEh4uc2tlcC5hcGkudjEuUnVuQ29tbWFuZFJlcXVlc3QaHy5za2VwLmFwaS52MS5SdW5Db21tYW5kUmVzcG9uc2USSgoJTGlzdFBvcnRzEh0uc2tlcC5hcGkudjEuTGlzdFBvcnRzUmVxdWVzdBoeLnNrZXAuYXBpLnYxLkxpc3RQb3J0c1Jlc3BvbnNlEkQKB1ByZXZpZXcSGy5za2VwLmFwaS52MS5QcmV2aWV3UmVxdWVzdBocLnNrZXAuYXBpLnYxLlByZXZpZXdSZXNwb25zZRJcCg9MaXN0UGVybWlzc2lvbnMSIy5za2VwLmFwaS52MS5MaXN0UGVybWlzc2lvbnNSZXF1ZXN0GiQuc2tlcC5hcGkudjEuTGlzdFBlcm1pc3Npb25zUmVzcG9uc2USPgoFQWxsb3cSGS5za2VwLmFwaS52MS5BbGxvd1JlcXVlc3QaGi5za2VwLmFwaS52MS5BbGxvd1Jlc3BvbnNlEkEKBlJldm9rZRIaLnNrZXAuYXBpLnYxLlJldm9rZVJlcXVlc3QaGy5za2VwLmFwaS52MS5SZXZva2VSZXNwb25zZRI+CgVUcnVzdBIZLnNrZXAuYXBpLnYxLlRydXN0UmVxdWVzdBoaLnNrZXAuYXBpLnYxLlRydXN0UmVzcG9uc2USSgoJTGlzdEF1ZGl0Eh0uc2tlcC5hcGkudjEuTGlzdEF1ZGl0UmVxdWVzdBoeLnNrZXAuYXBpLnYxLkxpc3RBdWRpdFJlc3BvbnNlEkEKBkRvY3RvchIaLnNrZXAuYXBpLnYxLkRvY3RvclJlcXVlc3QaGy5za2VwLmFwaS52MS5Eb2N0b3JSZXNwb25zZUIrWilnaXRodWIuY29tL3NrZXAtYWdlbnQvc2tlcC9ob3N0L2FwaS9hcGlwYmIGcHJvdG8z", [file_sdk_pb_message, file_sdk_pb_permission, file_sdk_pb_provider, file_sdk_pb_session]);
 
 /**
  * @generated from message skep.api.v1.ListModelsRequest
@@ -188,6 +190,27 @@ export type OpenProjectResponse = Message<"skep.api.v1.OpenProjectResponse"> & {
    * @generated from field: string project = 1;
    */
   project: string;
+
+  /**
+   * The user's settings have taken `shell` out of the sandbox here.
+   *
+   * @generated from field: bool unconfined = 2;
+   */
+  unconfined: boolean;
+
+  /**
+   * What the project's settings ask for. Absent if nothing.
+   *
+   * @generated from field: skep.api.v1.ProjectRequest request = 3;
+   */
+  request?: ProjectRequest | undefined;
+
+  /**
+   * The mode of a run that names none.
+   *
+   * @generated from field: skep.v1.Mode mode = 4;
+   */
+  mode: Mode;
 };
 
 /**
@@ -196,6 +219,37 @@ export type OpenProjectResponse = Message<"skep.api.v1.OpenProjectResponse"> & {
  */
 export const OpenProjectResponseSchema: GenMessage<OpenProjectResponse> = /*@__PURE__*/
   messageDesc(file_host_api_apipb_api, 6);
+
+/**
+ * @generated from message skep.api.v1.ProjectRequest
+ */
+export type ProjectRequest = Message<"skep.api.v1.ProjectRequest"> & {
+  /**
+   * Each thing asked for, in plain words.
+   *
+   * @generated from field: repeated string items = 1;
+   */
+  items: string[];
+
+  /**
+   * Of the request's content.
+   *
+   * @generated from field: string hash = 2;
+   */
+  hash: string;
+
+  /**
+   * @generated from field: bool trusted = 3;
+   */
+  trusted: boolean;
+};
+
+/**
+ * Describes the message skep.api.v1.ProjectRequest.
+ * Use `create(ProjectRequestSchema)` to create a new message.
+ */
+export const ProjectRequestSchema: GenMessage<ProjectRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 7);
 
 /**
  * @generated from message skep.api.v1.ListSessionsRequest
@@ -214,7 +268,7 @@ export type ListSessionsRequest = Message<"skep.api.v1.ListSessionsRequest"> & {
  * Use `create(ListSessionsRequestSchema)` to create a new message.
  */
 export const ListSessionsRequestSchema: GenMessage<ListSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 7);
+  messageDesc(file_host_api_apipb_api, 8);
 
 /**
  * @generated from message skep.api.v1.ListSessionsResponse
@@ -233,7 +287,7 @@ export type ListSessionsResponse = Message<"skep.api.v1.ListSessionsResponse"> &
  * Use `create(ListSessionsResponseSchema)` to create a new message.
  */
 export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 8);
+  messageDesc(file_host_api_apipb_api, 9);
 
 /**
  * @generated from message skep.api.v1.GetSessionRequest
@@ -266,7 +320,7 @@ export type GetSessionRequest = Message<"skep.api.v1.GetSessionRequest"> & {
  * Use `create(GetSessionRequestSchema)` to create a new message.
  */
 export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 9);
+  messageDesc(file_host_api_apipb_api, 10);
 
 /**
  * @generated from message skep.api.v1.GetSessionResponse
@@ -290,7 +344,7 @@ export type GetSessionResponse = Message<"skep.api.v1.GetSessionResponse"> & {
  * Use `create(GetSessionResponseSchema)` to create a new message.
  */
 export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 10);
+  messageDesc(file_host_api_apipb_api, 11);
 
 /**
  * @generated from message skep.api.v1.SendRequest
@@ -324,6 +378,20 @@ export type SendRequest = Message<"skep.api.v1.SendRequest"> & {
    * @generated from field: skep.v1.Delivery delivery = 5;
    */
   delivery: Delivery;
+
+  /**
+   * Unspecified means the mode of the session's last run, or else the settings'.
+   *
+   * @generated from field: skep.v1.Mode mode = 6;
+   */
+  mode: Mode;
+
+  /**
+   * Someone will answer questions. Otherwise each is refused at once.
+   *
+   * @generated from field: bool attended = 7;
+   */
+  attended: boolean;
 };
 
 /**
@@ -331,7 +399,7 @@ export type SendRequest = Message<"skep.api.v1.SendRequest"> & {
  * Use `create(SendRequestSchema)` to create a new message.
  */
 export const SendRequestSchema: GenMessage<SendRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 11);
+  messageDesc(file_host_api_apipb_api, 12);
 
 /**
  * @generated from message skep.api.v1.SendResponse
@@ -355,7 +423,7 @@ export type SendResponse = Message<"skep.api.v1.SendResponse"> & {
  * Use `create(SendResponseSchema)` to create a new message.
  */
 export const SendResponseSchema: GenMessage<SendResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 12);
+  messageDesc(file_host_api_apipb_api, 13);
 
 /**
  * @generated from message skep.api.v1.StopRequest
@@ -372,7 +440,7 @@ export type StopRequest = Message<"skep.api.v1.StopRequest"> & {
  * Use `create(StopRequestSchema)` to create a new message.
  */
 export const StopRequestSchema: GenMessage<StopRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 13);
+  messageDesc(file_host_api_apipb_api, 14);
 
 /**
  * @generated from message skep.api.v1.StopResponse
@@ -385,7 +453,7 @@ export type StopResponse = Message<"skep.api.v1.StopResponse"> & {
  * Use `create(StopResponseSchema)` to create a new message.
  */
 export const StopResponseSchema: GenMessage<StopResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 14);
+  messageDesc(file_host_api_apipb_api, 15);
 
 /**
  * @generated from message skep.api.v1.WatchRequest
@@ -411,7 +479,7 @@ export type WatchRequest = Message<"skep.api.v1.WatchRequest"> & {
  * Use `create(WatchRequestSchema)` to create a new message.
  */
 export const WatchRequestSchema: GenMessage<WatchRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 15);
+  messageDesc(file_host_api_apipb_api, 16);
 
 /**
  * @generated from message skep.api.v1.WatchResponse
@@ -435,7 +503,168 @@ export type WatchResponse = Message<"skep.api.v1.WatchResponse"> & {
  * Use `create(WatchResponseSchema)` to create a new message.
  */
 export const WatchResponseSchema: GenMessage<WatchResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 16);
+  messageDesc(file_host_api_apipb_api, 17);
+
+/**
+ * @generated from message skep.api.v1.AnswerRequest
+ */
+export type AnswerRequest = Message<"skep.api.v1.AnswerRequest"> & {
+  /**
+   * @generated from field: string session = 1;
+   */
+  session: string;
+
+  /**
+   * @generated from field: string question = 2;
+   */
+  question: string;
+
+  /**
+   * @generated from field: skep.v1.Choice choice = 3;
+   */
+  choice: Choice;
+};
+
+/**
+ * Describes the message skep.api.v1.AnswerRequest.
+ * Use `create(AnswerRequestSchema)` to create a new message.
+ */
+export const AnswerRequestSchema: GenMessage<AnswerRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 18);
+
+/**
+ * @generated from message skep.api.v1.AnswerResponse
+ */
+export type AnswerResponse = Message<"skep.api.v1.AnswerResponse"> & {
+};
+
+/**
+ * Describes the message skep.api.v1.AnswerResponse.
+ * Use `create(AnswerResponseSchema)` to create a new message.
+ */
+export const AnswerResponseSchema: GenMessage<AnswerResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 19);
+
+/**
+ * @generated from message skep.api.v1.RunCommandRequest
+ */
+export type RunCommandRequest = Message<"skep.api.v1.RunCommandRequest"> & {
+  /**
+   * @generated from field: string session = 1;
+   */
+  session: string;
+
+  /**
+   * @generated from field: string call_id = 2;
+   */
+  callId: string;
+
+  /**
+   * As in SendRequest.
+   *
+   * @generated from field: bool attended = 3;
+   */
+  attended: boolean;
+};
+
+/**
+ * Describes the message skep.api.v1.RunCommandRequest.
+ * Use `create(RunCommandRequestSchema)` to create a new message.
+ */
+export const RunCommandRequestSchema: GenMessage<RunCommandRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 20);
+
+/**
+ * @generated from message skep.api.v1.RunCommandResponse
+ */
+export type RunCommandResponse = Message<"skep.api.v1.RunCommandResponse"> & {
+  /**
+   * As in SendResponse.
+   *
+   * @generated from field: uint32 after = 1;
+   */
+  after: number;
+};
+
+/**
+ * Describes the message skep.api.v1.RunCommandResponse.
+ * Use `create(RunCommandResponseSchema)` to create a new message.
+ */
+export const RunCommandResponseSchema: GenMessage<RunCommandResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 21);
+
+/**
+ * @generated from message skep.api.v1.ListPortsRequest
+ */
+export type ListPortsRequest = Message<"skep.api.v1.ListPortsRequest"> & {
+  /**
+   * @generated from field: string session = 1;
+   */
+  session: string;
+};
+
+/**
+ * Describes the message skep.api.v1.ListPortsRequest.
+ * Use `create(ListPortsRequestSchema)` to create a new message.
+ */
+export const ListPortsRequestSchema: GenMessage<ListPortsRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 22);
+
+/**
+ * @generated from message skep.api.v1.ListPortsResponse
+ */
+export type ListPortsResponse = Message<"skep.api.v1.ListPortsResponse"> & {
+  /**
+   * @generated from field: repeated uint32 ports = 1;
+   */
+  ports: number[];
+};
+
+/**
+ * Describes the message skep.api.v1.ListPortsResponse.
+ * Use `create(ListPortsResponseSchema)` to create a new message.
+ */
+export const ListPortsResponseSchema: GenMessage<ListPortsResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 23);
+
+/**
+ * @generated from message skep.api.v1.PreviewRequest
+ */
+export type PreviewRequest = Message<"skep.api.v1.PreviewRequest"> & {
+  /**
+   * @generated from field: string session = 1;
+   */
+  session: string;
+
+  /**
+   * @generated from field: uint32 port = 2;
+   */
+  port: number;
+};
+
+/**
+ * Describes the message skep.api.v1.PreviewRequest.
+ * Use `create(PreviewRequestSchema)` to create a new message.
+ */
+export const PreviewRequestSchema: GenMessage<PreviewRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 24);
+
+/**
+ * @generated from message skep.api.v1.PreviewResponse
+ */
+export type PreviewResponse = Message<"skep.api.v1.PreviewResponse"> & {
+  /**
+   * @generated from field: string url = 1;
+   */
+  url: string;
+};
+
+/**
+ * Describes the message skep.api.v1.PreviewResponse.
+ * Use `create(PreviewResponseSchema)` to create a new message.
+ */
+export const PreviewResponseSchema: GenMessage<PreviewResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 25);
 
 /**
  * @generated from message skep.api.v1.ListPermissionsRequest
@@ -445,6 +674,13 @@ export type ListPermissionsRequest = Message<"skep.api.v1.ListPermissionsRequest
    * @generated from field: string project = 1;
    */
   project: string;
+
+  /**
+   * Optional. Adds what was granted to this session alone.
+   *
+   * @generated from field: string session = 2;
+   */
+  session: string;
 };
 
 /**
@@ -452,7 +688,7 @@ export type ListPermissionsRequest = Message<"skep.api.v1.ListPermissionsRequest
  * Use `create(ListPermissionsRequestSchema)` to create a new message.
  */
 export const ListPermissionsRequestSchema: GenMessage<ListPermissionsRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 17);
+  messageDesc(file_host_api_apipb_api, 26);
 
 /**
  * @generated from message skep.api.v1.ListPermissionsResponse
@@ -462,6 +698,25 @@ export type ListPermissionsResponse = Message<"skep.api.v1.ListPermissionsRespon
    * @generated from field: repeated skep.api.v1.Holder holders = 1;
    */
   holders: Holder[];
+
+  /**
+   * @generated from field: repeated skep.v1.Grant grants = 2;
+   */
+  grants: Grant[];
+
+  /**
+   * What is watched for, as no mount can prevent it.
+   *
+   * @generated from field: repeated string detected = 3;
+   */
+  detected: string[];
+
+  /**
+   * Why a weaker runner is in use, and how to get the better one.
+   *
+   * @generated from field: skep.v1.Error fallback = 4;
+   */
+  fallback?: Error | undefined;
 };
 
 /**
@@ -469,7 +724,181 @@ export type ListPermissionsResponse = Message<"skep.api.v1.ListPermissionsRespon
  * Use `create(ListPermissionsResponseSchema)` to create a new message.
  */
 export const ListPermissionsResponseSchema: GenMessage<ListPermissionsResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 18);
+  messageDesc(file_host_api_apipb_api, 27);
+
+/**
+ * @generated from message skep.api.v1.AllowRequest
+ */
+export type AllowRequest = Message<"skep.api.v1.AllowRequest"> & {
+  /**
+   * @generated from field: string project = 1;
+   */
+  project: string;
+
+  /**
+   * Empty grants it to the whole project.
+   *
+   * @generated from field: string session = 2;
+   */
+  session: string;
+
+  /**
+   * A path may be relative to the project, or start with ~.
+   *
+   * @generated from field: skep.v1.Permission permission = 3;
+   */
+  permission?: Permission | undefined;
+};
+
+/**
+ * Describes the message skep.api.v1.AllowRequest.
+ * Use `create(AllowRequestSchema)` to create a new message.
+ */
+export const AllowRequestSchema: GenMessage<AllowRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 28);
+
+/**
+ * @generated from message skep.api.v1.AllowResponse
+ */
+export type AllowResponse = Message<"skep.api.v1.AllowResponse"> & {
+  /**
+   * As it was stored.
+   *
+   * @generated from field: skep.v1.Permission permission = 1;
+   */
+  permission?: Permission | undefined;
+
+  /**
+   * What it opens, in plain words.
+   *
+   * @generated from field: string meaning = 2;
+   */
+  meaning: string;
+};
+
+/**
+ * Describes the message skep.api.v1.AllowResponse.
+ * Use `create(AllowResponseSchema)` to create a new message.
+ */
+export const AllowResponseSchema: GenMessage<AllowResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 29);
+
+/**
+ * @generated from message skep.api.v1.RevokeRequest
+ */
+export type RevokeRequest = Message<"skep.api.v1.RevokeRequest"> & {
+  /**
+   * @generated from field: string project = 1;
+   */
+  project: string;
+
+  /**
+   * @generated from field: skep.v1.Permission permission = 2;
+   */
+  permission?: Permission | undefined;
+};
+
+/**
+ * Describes the message skep.api.v1.RevokeRequest.
+ * Use `create(RevokeRequestSchema)` to create a new message.
+ */
+export const RevokeRequestSchema: GenMessage<RevokeRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 30);
+
+/**
+ * @generated from message skep.api.v1.RevokeResponse
+ */
+export type RevokeResponse = Message<"skep.api.v1.RevokeResponse"> & {
+};
+
+/**
+ * Describes the message skep.api.v1.RevokeResponse.
+ * Use `create(RevokeResponseSchema)` to create a new message.
+ */
+export const RevokeResponseSchema: GenMessage<RevokeResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 31);
+
+/**
+ * @generated from message skep.api.v1.TrustRequest
+ */
+export type TrustRequest = Message<"skep.api.v1.TrustRequest"> & {
+  /**
+   * @generated from field: string project = 1;
+   */
+  project: string;
+
+  /**
+   * The hash of the request that the user saw. Empty takes the approval back.
+   *
+   * @generated from field: string hash = 2;
+   */
+  hash: string;
+};
+
+/**
+ * Describes the message skep.api.v1.TrustRequest.
+ * Use `create(TrustRequestSchema)` to create a new message.
+ */
+export const TrustRequestSchema: GenMessage<TrustRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 32);
+
+/**
+ * @generated from message skep.api.v1.TrustResponse
+ */
+export type TrustResponse = Message<"skep.api.v1.TrustResponse"> & {
+};
+
+/**
+ * Describes the message skep.api.v1.TrustResponse.
+ * Use `create(TrustResponseSchema)` to create a new message.
+ */
+export const TrustResponseSchema: GenMessage<TrustResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 33);
+
+/**
+ * @generated from message skep.api.v1.ListAuditRequest
+ */
+export type ListAuditRequest = Message<"skep.api.v1.ListAuditRequest"> & {
+  /**
+   * Empty means every project.
+   *
+   * @generated from field: string project = 1;
+   */
+  project: string;
+
+  /**
+   * Zero means 100.
+   *
+   * @generated from field: uint32 limit = 2;
+   */
+  limit: number;
+};
+
+/**
+ * Describes the message skep.api.v1.ListAuditRequest.
+ * Use `create(ListAuditRequestSchema)` to create a new message.
+ */
+export const ListAuditRequestSchema: GenMessage<ListAuditRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 34);
+
+/**
+ * @generated from message skep.api.v1.ListAuditResponse
+ */
+export type ListAuditResponse = Message<"skep.api.v1.ListAuditResponse"> & {
+  /**
+   * The latest, oldest first.
+   *
+   * @generated from field: repeated skep.v1.AuditEntry entries = 1;
+   */
+  entries: AuditEntry[];
+};
+
+/**
+ * Describes the message skep.api.v1.ListAuditResponse.
+ * Use `create(ListAuditResponseSchema)` to create a new message.
+ */
+export const ListAuditResponseSchema: GenMessage<ListAuditResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 35);
 
 /**
  * A Holder is a process and what it may reach.
@@ -520,6 +949,18 @@ export type Holder = Message<"skep.api.v1.Holder"> & {
    * @generated from field: repeated string programs = 8;
    */
   programs: string[];
+
+  /**
+   * @generated from field: repeated string limits = 9;
+   */
+  limits: string[];
+
+  /**
+   * What its runner can't hold or allow on this machine. The OS enforces all the rest.
+   *
+   * @generated from field: repeated skep.api.v1.Gap gaps = 10;
+   */
+  gaps: Gap[];
 };
 
 /**
@@ -527,7 +968,29 @@ export type Holder = Message<"skep.api.v1.Holder"> & {
  * Use `create(HolderSchema)` to create a new message.
  */
 export const HolderSchema: GenMessage<Holder> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 19);
+  messageDesc(file_host_api_apipb_api, 36);
+
+/**
+ * @generated from message skep.api.v1.Gap
+ */
+export type Gap = Message<"skep.api.v1.Gap"> & {
+  /**
+   * @generated from field: string boundary = 1;
+   */
+  boundary: string;
+
+  /**
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message skep.api.v1.Gap.
+ * Use `create(GapSchema)` to create a new message.
+ */
+export const GapSchema: GenMessage<Gap> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 37);
 
 /**
  * @generated from message skep.api.v1.FileAccess
@@ -541,7 +1004,7 @@ export type FileAccess = Message<"skep.api.v1.FileAccess"> & {
   what: string;
 
   /**
-   * "read", "write" or "hidden".
+   * "read", "write", "hidden", "socket" or "device".
    *
    * @generated from field: string access = 2;
    */
@@ -551,6 +1014,13 @@ export type FileAccess = Message<"skep.api.v1.FileAccess"> & {
    * @generated from field: repeated string paths = 3;
    */
   paths: string[];
+
+  /**
+   * How the user granted them. Empty for what the manifest and the defaults give.
+   *
+   * @generated from field: string by = 4;
+   */
+  by: string;
 };
 
 /**
@@ -558,7 +1028,7 @@ export type FileAccess = Message<"skep.api.v1.FileAccess"> & {
  * Use `create(FileAccessSchema)` to create a new message.
  */
 export const FileAccessSchema: GenMessage<FileAccess> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 20);
+  messageDesc(file_host_api_apipb_api, 38);
 
 /**
  * @generated from message skep.api.v1.DoctorRequest
@@ -571,7 +1041,7 @@ export type DoctorRequest = Message<"skep.api.v1.DoctorRequest"> & {
  * Use `create(DoctorRequestSchema)` to create a new message.
  */
 export const DoctorRequestSchema: GenMessage<DoctorRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 21);
+  messageDesc(file_host_api_apipb_api, 39);
 
 /**
  * @generated from message skep.api.v1.DoctorResponse
@@ -588,7 +1058,7 @@ export type DoctorResponse = Message<"skep.api.v1.DoctorResponse"> & {
  * Use `create(DoctorResponseSchema)` to create a new message.
  */
 export const DoctorResponseSchema: GenMessage<DoctorResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 22);
+  messageDesc(file_host_api_apipb_api, 40);
 
 /**
  * @generated from message skep.api.v1.Check
@@ -617,7 +1087,7 @@ export type Check = Message<"skep.api.v1.Check"> & {
  * Use `create(CheckSchema)` to create a new message.
  */
 export const CheckSchema: GenMessage<Check> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 23);
+  messageDesc(file_host_api_apipb_api, 41);
 
 /**
  * SkepService is the one API of the window, the browser and the CLI.
@@ -704,12 +1174,89 @@ export const SkepService: GenService<{
     output: typeof WatchResponseSchema;
   },
   /**
+   * Answer settles an open question.
+   *
+   * @generated from rpc skep.api.v1.SkepService.Answer
+   */
+  answer: {
+    methodKind: "unary";
+    input: typeof AnswerRequestSchema;
+    output: typeof AnswerResponseSchema;
+  },
+  /**
+   * RunCommand runs a bash call's exact command with the user's own rights, and sends the
+   * output as their message. Cancelling it ends the command.
+   *
+   * @generated from rpc skep.api.v1.SkepService.RunCommand
+   */
+  runCommand: {
+    methodKind: "unary";
+    input: typeof RunCommandRequestSchema;
+    output: typeof RunCommandResponseSchema;
+  },
+  /**
+   * ListPorts lists what a session's commands are listening on.
+   *
+   * @generated from rpc skep.api.v1.SkepService.ListPorts
+   */
+  listPorts: {
+    methodKind: "unary";
+    input: typeof ListPortsRequestSchema;
+    output: typeof ListPortsResponseSchema;
+  },
+  /**
+   * Preview opens one of those ports to this machine's loopback, until the host closes.
+   *
+   * @generated from rpc skep.api.v1.SkepService.Preview
+   */
+  preview: {
+    methodKind: "unary";
+    input: typeof PreviewRequestSchema;
+    output: typeof PreviewResponseSchema;
+  },
+  /**
    * @generated from rpc skep.api.v1.SkepService.ListPermissions
    */
   listPermissions: {
     methodKind: "unary";
     input: typeof ListPermissionsRequestSchema;
     output: typeof ListPermissionsResponseSchema;
+  },
+  /**
+   * @generated from rpc skep.api.v1.SkepService.Allow
+   */
+  allow: {
+    methodKind: "unary";
+    input: typeof AllowRequestSchema;
+    output: typeof AllowResponseSchema;
+  },
+  /**
+   * Revoke takes a permission from the project and from each of its sessions.
+   *
+   * @generated from rpc skep.api.v1.SkepService.Revoke
+   */
+  revoke: {
+    methodKind: "unary";
+    input: typeof RevokeRequestSchema;
+    output: typeof RevokeResponseSchema;
+  },
+  /**
+   * Trust approves what a project's settings ask for, or takes the approval back.
+   *
+   * @generated from rpc skep.api.v1.SkepService.Trust
+   */
+  trust: {
+    methodKind: "unary";
+    input: typeof TrustRequestSchema;
+    output: typeof TrustResponseSchema;
+  },
+  /**
+   * @generated from rpc skep.api.v1.SkepService.ListAudit
+   */
+  listAudit: {
+    methodKind: "unary";
+    input: typeof ListAuditRequestSchema;
+    output: typeof ListAuditResponseSchema;
   },
   /**
    * @generated from rpc skep.api.v1.SkepService.Doctor

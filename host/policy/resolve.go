@@ -1,0 +1,159 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A Request is all that decides a plugin's permissions.
+type Request struct {
+	Asked sdk.Permissions
+	// Dir is the plugin's folder.
+	Dir     string
+	Machine Machine
+	// Project is nil for a provider, which then has no use for the rest.
+	Project *Project
+	// Grants have real paths as their targets, and a variable's is NAME=VALUE.
+	Grants   []*pb.Grant
+	ReadOnly bool
+	Limits   Limits
+	// Copies maps each of the project's Configs to the copy that commands may write.
+	Copies map[string]string
+}
+
+// The reasons that other packages tell apart.
+const (
+	WhatPrivate   = "private files"
+	WhatProtected = "protected"
+	WhatSkep      = "Skep's data"
+	WhatWorktree  = "the rest of the checkout"
+)
+
+// Resolve returns the plugin's permissions.
+func Resolve(r Request) Permissions {
+	p := Permissions{Dir: r.Dir}
+	if r.Asked.Commands {
+		p.addCommands(r)
+	} else if len(r.Asked.Programs) > 0 {
+		p.addPrograms(r)
+	}
+	if r.Project != nil && r.Asked.Project != "" {
+		p.addProject(r)
+	}
+	p.hide(WhatSkep, r.Machine.Private...)
+	for _, stand := range slices.Sorted(maps.Values(p.Shadows)) {
+		p.add("a copy of git's config, from which safe changes are taken", Write, filepath.Dir(stand))
+	}
+	p.add("its own folder", Read, r.Dir)
+	return p
+}
+
+func (p *Permissions) addCommands(r Request) {
+	m := r.Machine
+	p.AnyProgram, p.Home, p.Caches, p.Limits = true, m.Home, m.Caches, r.Limits
+	p.HomeFiles = map[string]string{}
+	maps.Copy(p.HomeFiles, m.HomeFiles)
+	p.Env = append(slices.Clone(m.Env), fmt.Sprint(sdk.OutputLimitEnv, "=", r.Limits.OutputMB))
+	p.add("system", Read, m.System...)
+	p.add("toolchains", Read, m.Toolchains...)
+}
+
+func (p *Permissions) addPrograms(r Request) {
+	var folders []string
+	for _, name := range r.Asked.Programs {
+		p.Programs = append(p.Programs, r.Machine.Programs[name])
+		folders = append(folders, filepath.Dir(r.Machine.Programs[name]))
+	}
+	p.Env = []string{"PATH=" + strings.Join(folders, string(filepath.ListSeparator))}
+	p.add("programs and libraries", Read, slices.Concat(p.Programs, r.Machine.Libraries)...)
+}
+
+func (p *Permissions) addProject(r Request) {
+	project, write := r.Project, Write
+	if r.ReadOnly || r.Asked.Project != sdk.Write {
+		write = Read
+	}
+	p.Dir = project.Root
+	if project.Worktree != "" {
+		p.add(WhatWorktree, Read, project.Worktree)
+	}
+	p.add("project", write, project.Root)
+	if p.AnyProgram {
+		p.add("repository", write, project.Repository...)
+		maps.Copy(p.HomeFiles, project.HomeFiles)
+	}
+	granted := p.addGrants(r.Grants, write)
+
+	// What guards a path yields only to a grant of that very path, never to one of a folder above it.
+	opened := func(path string) bool { return granted[path] != "" }
+	p.add(WhatProtected, Read, slices.DeleteFunc(slices.Clone(project.Protected), func(path string) bool {
+		return p.Access(path) != Write || granted[path] == Write
+	})...)
+	p.hide(WhatPrivate, slices.DeleteFunc(slices.Clone(project.Private), opened)...)
+	p.hide("credentials", slices.DeleteFunc(slices.Clone(r.Machine.Credentials), opened)...)
+	for _, config := range project.Configs {
+		if p.AnyProgram && r.Copies[config] != "" && p.Rule(config).What == WhatProtected {
+			if p.Shadows == nil {
+				p.Shadows = map[string]string{}
+			}
+			p.Shadows[config] = r.Copies[config]
+		}
+	}
+}
+
+// addGrants returns the access that was granted to each path.
+func (p *Permissions) addGrants(grants []*pb.Grant, write Access) map[string]Access {
+	granted := map[string]Access{}
+	grant := func(g *pb.Grant, access Access) {
+		path := g.GetPermission().GetTarget()
+		if granted[path] != Write {
+			granted[path] = access
+		}
+		// Reading what is there to read already needs no rule, and must not take writing away.
+		if access != Read || p.Access(path) == Hidden {
+			p.Files = append(p.Files, Files{What: "granted", Access: access, Paths: []string{path}, By: g.GetBy()})
+		}
+	}
+	// Outer paths come first, so that each grant is weighed against those that hold it.
+	for _, g := range slices.SortedStableFunc(slices.Values(grants), func(a, b *pb.Grant) int {
+		return strings.Compare(a.GetPermission().GetTarget(), b.GetPermission().GetTarget())
+	}) {
+		switch kind, target := g.GetPermission().GetKind(), g.GetPermission().GetTarget(); {
+		case kind == pb.PermissionKind_PERMISSION_KIND_READ:
+			grant(g, Read)
+		case kind == pb.PermissionKind_PERMISSION_KIND_WRITE:
+			grant(g, write)
+		case !p.AnyProgram:
+		case kind == pb.PermissionKind_PERMISSION_KIND_SOCKET:
+			grant(g, Socket)
+		case kind == pb.PermissionKind_PERMISSION_KIND_DEVICE:
+			grant(g, Device)
+		case kind == pb.PermissionKind_PERMISSION_KIND_ENV:
+			p.Env = append(p.Env, target)
+		case kind == pb.PermissionKind_PERMISSION_KIND_NET:
+			if port, ok := LoopbackPort(target); !ok {
+				p.Hosts = true
+			} else if !slices.Contains(p.Ports, port) {
+				p.Ports = append(p.Ports, port)
+			}
+		}
+	}
+	return granted
+}
+
+func (p *Permissions) add(what string, access Access, paths ...string) {
+	if len(paths) > 0 {
+		p.Files = append(p.Files, Files{What: what, Access: access, Paths: paths})
+	}
+}
+
+// hide covers those of the paths that could be seen.
+func (p *Permissions) hide(what string, paths ...string) {
+	p.add(what, Hidden, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return p.Access(path) == Hidden })...)
+}

@@ -1,0 +1,56 @@
+// Package boot is the small init in every sandbox, and what the host says to it.
+//
+// Init runs one command, reaps orphans and enforces limits. It ends all its
+// descendants when the command exits or its line to the host closes, however the host died.
+package boot
+
+// LineFD is the descriptor of init's line to the host: a socket that keeps the bounds of messages.
+const LineFD = 3
+
+// A Config is the first message on the line.
+type Config struct {
+	Command []string
+	// Processes and MemoryMB limit the descendants together. Zero is no limit.
+	Processes, MemoryMB int
+	// Mounts, if set, has init keep the right to mount, for these and for later requests.
+	// They improve on a sandbox that is safe without them, so one that fails is passed over.
+	Mounts []Mount
+}
+
+// A Mount covers Target, in the sandbox's own terms.
+type Mount struct {
+	Target string
+	// Source is bound there read-only, or Link is what a symbolic link there says, or
+	// Layers is a folder with lower, upper and work for an overlay. With none, Target is pinned.
+	Source, Link, Layers string
+}
+
+// PinDir is where folders are pinned: each is mounted there, and covered by the next. A folder that is a
+// mount point anywhere in a namespace can't be renamed, while files still move in and out of it where it lies.
+const PinDir = "/run/skep-pins"
+
+// A Request is any later message. Init sends one [Answer] for each.
+type Request struct {
+	Mounts []Mount
+	// Socket is an address family. The answer carries a TCP socket of the sandbox's network.
+	Socket int
+	// Survey asks for Busy and Ports.
+	Survey bool
+}
+
+// An Answer is init's to a [Request].
+type Answer struct {
+	Error string
+	Busy  bool
+	Ports []int
+}
+
+// Init's own exit statuses. Otherwise it has the command's, or 128 plus its signal.
+const (
+	ExitProcesses = 121
+	ExitMemory    = 122
+	ExitFailed    = 127
+)
+
+// MaxMessage is the most that a message may hold.
+const MaxMessage = 192 << 10
