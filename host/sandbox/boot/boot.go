@@ -4,8 +4,15 @@
 // descendants when the command exits or its line to the host closes, however the host died.
 package boot
 
-// LineFD is the descriptor of init's line to the host: a socket that keeps the bounds of messages.
-const LineFD = 3
+// The descriptors that init starts with.
+const (
+	// LineFD is its line to the host: a socket that carries a JSON message on each line.
+	LineFD = 3 + iota
+	// SocketsFD, if open, is the socket folder. The command inherits it.
+	SocketsFD
+	// RulesetFD is the Landlock ruleset, where the config has Landlock.
+	RulesetFD
+)
 
 // A Config is the first message on the line.
 type Config struct {
@@ -51,6 +58,3 @@ const (
 	ExitMemory    = 122
 	ExitFailed    = 127
 )
-
-// MaxMessage is the most that a message may hold.
-const MaxMessage = 192 << 10

@@ -20,8 +20,8 @@ func Main() {
 	unix.CloseOnExec(LineFD)
 
 	var config Config
-	message := make([]byte, MaxMessage)
-	check(receive(message, &config))
+	line := json.NewDecoder(os.NewFile(LineFD, "line"))
+	check(line.Decode(&config))
 
 	// A mount namespace and capabilities belong to a thread. This one keeps both, to serve requests.
 	runtime.LockOSThread()
@@ -41,7 +41,7 @@ func Main() {
 	}
 	for {
 		var request Request
-		if receive(message, &request) != nil {
+		if line.Decode(&request) != nil {
 			exit(0)
 		}
 		answer(request, canMount)
@@ -91,17 +91,6 @@ func reap(child int) {
 	}
 }
 
-func receive(message []byte, value any) error {
-	n, err := unix.Read(LineFD, message)
-	for errors.Is(err, unix.EINTR) {
-		n, err = unix.Read(LineFD, message)
-	}
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(message[:n], value)
-}
-
 func answer(request Request, canMount error) {
 	var a Answer
 	var rights []byte
@@ -128,7 +117,7 @@ func answer(request Request, canMount error) {
 		a.Error = err.Error()
 	}
 	message, _ := json.Marshal(a)
-	_ = unix.Sendmsg(LineFD, message, rights, nil, unix.MSG_NOSIGNAL) // The next read finds a closed line.
+	_ = unix.Sendmsg(LineFD, append(message, '\n'), rights, nil, unix.MSG_NOSIGNAL) // The next read finds a closed line.
 }
 
 func check(err error) {

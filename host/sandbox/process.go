@@ -1,6 +1,9 @@
+//go:build linux || darwin
+
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +12,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"reflect"
 	"sync"
 	"syscall"
 	"time"
@@ -21,7 +23,7 @@ import (
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
-// A process is a tree under skep-init. As it is, it shares the host's network and can't be updated.
+// A process is a tree under skep-init. As it is, it shares the host's network.
 type process struct {
 	permissions    policy.Permissions
 	cmd            *exec.Cmd
@@ -41,7 +43,7 @@ func newProcess(spec Spec) (*process, error) {
 	if err := os.MkdirAll(spec.State, 0o700); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(spec.State, "s")
+	dir, err := os.MkdirTemp(socketsParent(spec), "s")
 	if err != nil {
 		return nil, err
 	}
@@ -51,34 +53,39 @@ func newProcess(spec Spec) (*process, error) {
 
 // launch starts cmd, which is skep-init or leads to it, and gives that its config.
 func (p *process) launch(cmd *exec.Cmd, config boot.Config) error {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	line, theirs, err := newLine()
 	if err != nil {
 		return err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "line"), os.NewFile(uintptr(pair[1]), "line")
-	defer ours.Close()
-	defer theirs.Close()
-	line, err := net.FileConn(ours)
-	if err != nil {
-		return err
-	}
-	p.line, p.cmd = line.(*net.UnixConn), cmd
+	p.line, p.cmd = line, cmd
 	p.own(line)
-	config.Processes, config.MemoryMB = p.permissions.Limits.Processes, p.permissions.Limits.MemoryMB
-	if err := json.NewEncoder(line).Encode(config); err != nil {
-		return err
-	}
-
 	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
 	// With no terminal, the process can't type into the user's, and Ctrl-C reaches the host alone.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if p.stdout, err = cmd.StdoutPipe(); err != nil {
-		return err
+	if p.stdout, err = cmd.StdoutPipe(); err == nil {
+		if p.stderr, err = cmd.StderrPipe(); err == nil {
+			err = cmd.Start()
+		}
 	}
-	if p.stderr, err = cmd.StderrPipe(); err != nil {
-		return err
+	_ = theirs.Close()
+	if err == nil {
+		config.Processes, config.MemoryMB = p.permissions.Limits.Processes, p.permissions.Limits.MemoryMB
+		_ = json.NewEncoder(line).Encode(config) // If it has died already, it says why on stderr.
 	}
-	return cmd.Start()
+	return err
+}
+
+func newLine() (ours *net.UnixConn, theirs *os.File, err error) {
+	near, theirs, err := boot.SocketPair()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer near.Close()
+	conn, err := net.FileConn(near)
+	if err != nil {
+		return nil, nil, errors.Join(err, theirs.Close())
+	}
+	return conn.(*net.UnixConn), theirs, nil
 }
 
 // own has c closed when the process ends.
@@ -110,18 +117,16 @@ func (p *process) ask(request boot.Request) (answer boot.Answer, fd int, err err
 	if err := json.NewEncoder(p.line).Encode(request); err != nil {
 		return answer, -1, err
 	}
-	message, control := make([]byte, boot.MaxMessage), make([]byte, unix.CmsgSpace(4))
-	n, controlSize, _, _, err := p.line.ReadMsgUnix(message, control)
-	if err != nil {
-		return answer, -1, err
-	}
-	fd = -1
-	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
-		if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) > 0 {
-			fd = fds[0]
+	var message []byte
+	part, control := make([]byte, 4096), make([]byte, unix.CmsgSpace(4))
+	for fd = -1; !bytes.HasSuffix(message, []byte("\n")); {
+		n, controlSize, _, _, err := p.line.ReadMsgUnix(part, control)
+		if err != nil {
+			return answer, -1, err
 		}
+		message, fd = append(message, part[:n]...), max(fd, boot.Descriptor(control[:controlSize]))
 	}
-	if err = json.Unmarshal(message[:n], &answer); answer.Error != "" {
+	if err = json.Unmarshal(message, &answer); answer.Error != "" {
 		err = errors.New(answer.Error)
 	}
 	return answer, fd, err
@@ -131,8 +136,6 @@ func (p *process) Stdout() io.ReadCloser { return p.stdout }
 func (p *process) Stderr() io.ReadCloser { return p.stderr }
 func (p *process) Kill()                 { _ = p.line.Close() }
 func (p *process) Ports() []int          { return nil }
-
-func (p *process) Update(next policy.Permissions) bool { return reflect.DeepEqual(p.permissions, next) }
 
 func (p *process) Busy() bool {
 	answer, _, _ := p.ask(boot.Request{Survey: true})
@@ -154,35 +157,4 @@ func (p *process) Wait() error {
 		return pb.Setupf("All commands were ended: they used more than %d MB of memory.", limits.MemoryMB).WithFix(fix, "memoryMB")
 	}
 	return err
-}
-
-// byDescriptor names an open file in few enough bytes for a socket's address, however deep it lies.
-func byDescriptor(file *os.File) string { return fmt.Sprint("/proc/self/fd/", file.Fd()) }
-
-// shortSocketDir gives cmd the socket folder as a descriptor, and returns the name that it has by that.
-func (p *process) shortSocketDir(cmd *exec.Cmd) string {
-	cmd.ExtraFiles = append(cmd.ExtraFiles, p.sockets)
-	return fmt.Sprint("/proc/self/fd/", boot.LineFD+len(cmd.ExtraFiles))
-}
-
-func (p *process) Dial(ctx context.Context, name string) (net.Conn, error) {
-	// The process could have left a link to one of the host's sockets.
-	socket, err := os.OpenFile(p.sockets.Name()+"/"+name, unix.O_PATH|unix.O_NOFOLLOW, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer socket.Close()
-	if info, err := socket.Stat(); err != nil || info.Mode().Type() != os.ModeSocket {
-		return nil, errors.Join(err, fmt.Errorf("%s is not a socket", name))
-	}
-	return new(net.Dialer).DialContext(ctx, "unix", byDescriptor(socket))
-}
-
-func (p *process) Listen(name string) (net.Listener, error) {
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: byDescriptor(p.sockets) + "/" + name})
-	if err != nil {
-		return nil, err
-	}
-	listener.SetUnlinkOnClose(false) // By then the descriptor may name another folder.
-	return listener, nil
 }
