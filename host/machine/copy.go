@@ -13,8 +13,8 @@ import (
 
 // An inode is what tells one file from another.
 type inode struct {
-	number, links uint64
-	mine          bool
+	device, number, links uint64
+	mine                  bool
 }
 
 // copyLinked gives each file below dir an inode of its own, and returns how many needed one.

@@ -10,5 +10,5 @@ import (
 
 func inodeOf(info fs.FileInfo) inode {
 	stat := info.Sys().(*syscall.Stat_t)
-	return inode{stat.Ino, uint64(stat.Nlink), int(stat.Uid) == os.Geteuid()} //nolint:unconvert // Nlink is narrower on macOS.
+	return inode{uint64(stat.Dev), stat.Ino, uint64(stat.Nlink), int(stat.Uid) == os.Geteuid()} //nolint:unconvert // Some are narrower on macOS.
 }

@@ -1,0 +1,48 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// AdoptLogin gives this process the PATH and tool variables of the user's login shell, if a desktop
+// launcher started it without them. A shell's start-up can be slow: call it while the window opens,
+// and wait for it before the first [Survey].
+func AdoptLogin(ctx context.Context) error {
+	if os.Getenv("TERM") != "" {
+		return nil // A terminal's variables are the user's choice.
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	// It is interactive because version managers set themselves up in .bashrc or .zshrc, which may print too.
+	shell, mark := cmp.Or(os.Getenv("SHELL"), "/bin/sh"), rand.Text()
+	cmd := exec.CommandContext(ctx, shell, "-l", "-i", "-c", "echo "+mark+"; /usr/bin/env -0")
+	cmd.Dir, cmd.WaitDelay = home, 100*time.Millisecond // An agent that it starts may keep its output open.
+	out, err := cmd.Output()
+	_, environ, found := strings.Cut(string(out), mark+"\n")
+	if !found {
+		return fmt.Errorf("can't learn PATH from %s: %w", shell, cmp.Or(err, io.ErrUnexpectedEOF))
+	}
+	for variable := range strings.SplitSeq(environ, "\x00") {
+		name, value, _ := strings.Cut(variable, "=")
+		// Skep's own folders have been chosen by now, and must not move.
+		if _, isPlace := places[name]; !strings.HasPrefix(name, "XDG_") && (isPlace || matches(name, inherited) || slices.Contains(certificates, name)) {
+			if err := os.Setenv(name, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package machine
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// packages names the package of a program, where the two differ.
+var packages = map[string]string{"rg": "ripgrep", "bwrap": "bubblewrap"}
+
+// Program finds an installed program. The system's folders come before PATH, and
+// nothing in the project counts, since PATH may have a folder that commands can write.
+func Program(name, project string) (string, error) {
+	for _, dir := range append([]string{"/usr/local/bin", "/usr/bin"}, filepath.SplitList(os.Getenv("PATH"))...) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		path, err := exec.LookPath(filepath.Join(dir, name))
+		if err != nil {
+			continue
+		}
+		if _, ok := resolve(path, project); ok {
+			return path, nil
+		}
+	}
+	pkg, ok := packages[name]
+	if !ok {
+		pkg = name
+	}
+	return "", pb.Setupf("The program %s is not installed.", name).
+		WithFix("Install it. On Debian or Ubuntu: sudo apt install %s", pkg)
+}
