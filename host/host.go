@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -13,6 +14,7 @@ import (
 	"github.com/skep-agent/skep/host/api"
 	"github.com/skep-agent/skep/host/equip"
 	"github.com/skep-agent/skep/host/gateway"
+	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/machine"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/sandbox"
@@ -25,6 +27,8 @@ import (
 type Options struct {
 	// Install is the folder with skep-init and plugins/. It defaults to the executable's.
 	Install string
+	// Runner confines the plugins. It defaults to the best that works on this machine.
+	Runner sandbox.Runner
 }
 
 // A Host is a running Skep.
@@ -52,6 +56,26 @@ func Open(options Options) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
+	g := &guard.Guard{Folders: folders, Install: install}
+	// Finding the runner takes a process, so it goes on beside the rest.
+	found := make(chan struct{})
+	var native guard.Native
+	var nativeErr error
+	go func() {
+		defer close(found)
+		if native.Runner = options.Runner; native.Runner == nil {
+			bwrap, _ := machine.Program("bwrap", "")
+			native.Runner, native.Fallback, nativeErr = sandbox.Native(context.Background(), bwrap, filepath.Join(install, "skep-init"))
+		}
+	}()
+	g.Native = sync.OnceValues(func() (guard.Native, error) {
+		// The macOS runner is trusted only once its canaries have passed on this machine.
+		if <-found; nativeErr == nil && runtime.GOOS != "linux" {
+			_, nativeErr = g.Prove(context.Background(), native)
+		}
+		return native, nativeErr
+	})
+	h.closers = append(h.closers, func() error { <-found; return nil })
 	log, err := h.openLog(folders.Log())
 	if err != nil {
 		return nil, err
@@ -66,23 +90,23 @@ func Open(options Options) (_ *Host, err error) {
 		return nil, err
 	}
 
-	bwrap, _ := machine.Program("bwrap", "")
-	runner := sandbox.Bubblewrap{Program: bwrap, Init: filepath.Join(install, "skep-init")}
+	g.Scratch, g.Store, g.Log = scratch.dir, db, log.Named("guard")
+	g.Supervisor = plugin.NewSupervisor(scratch.dir, log.Named("plugin"), plugin.Timing{})
+	g.Gateway = gateway.New(log.Named("gateway"))
 	equipment := &equip.Equipment{
-		Folders:    folders,
-		Install:    install,
-		Plugins:    sync.OnceValues(func() ([]*plugin.Plugin, error) { return plugin.Find(filepath.Join(install, "plugins")) }),
-		Supervisor: plugin.NewSupervisor(runner, scratch.dir, log.Named("plugin"), plugin.Timing{}),
-		Gateway:    gateway.New(log.Named("gateway")),
+		Guard:   g,
+		Plugins: sync.OnceValues(func() ([]*plugin.Plugin, error) { return plugin.Find(filepath.Join(install, "plugins")) }),
 	}
 	sessions := session.New(db, equipment.Kit, log.Named("session"))
+	g.Notify = sessions.Notify
 	h.closers = append(h.closers, func() error {
 		sessions.Close()
-		equipment.Supervisor.Close()
-		equipment.Gateway.Close()
+		g.Supervisor.Close()
+		g.Close()
+		g.Gateway.Close()
 		return scratch.close()
 	})
-	h.API = &api.Service{Store: db, Sessions: sessions, Equipment: equipment, Runner: runner.Name()}
+	h.API = &api.Service{Store: db, Sessions: sessions, Equipment: equipment}
 	return h, nil
 }
 

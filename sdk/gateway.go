@@ -18,6 +18,8 @@ const (
 	GatewayErrorHeader = "Skep-Error"
 	// GatewayKindHeader goes with it, and holds the name of a [pb.ErrorKind].
 	GatewayKindHeader = "Skep-Error-Kind"
+	// GatewayFixHeader goes with it too, and may say what to do.
+	GatewayFixHeader = "Skep-Error-Fix"
 )
 
 // Gateway returns the client for a provider's only way out. The host adds TLS
@@ -46,5 +48,5 @@ func (t gatewayTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	_ = resp.Body.Close()
 	kind := pb.ErrorKind(pb.ErrorKind_value[resp.Header.Get(GatewayKindHeader)])
-	return nil, pb.Errorf(kind, "%s", resp.Header.Get(GatewayErrorHeader))
+	return nil, pb.Errorf(kind, "%s", resp.Header.Get(GatewayErrorHeader)).WithFix("%s", resp.Header.Get(GatewayFixHeader))
 }

@@ -45,7 +45,17 @@ type toolService struct {
 	tools map[string]Tool
 }
 
-func (s *toolService) Call(req *pb.CallRequest, stream pb.ToolService_CallServer) error {
+func (s *toolService) Call(stream pb.ToolService_CallServer) error {
+	req, err := stream.Recv()
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(stream.Context())
+	defer stop()
+	go func() {
+		_, _ = stream.Recv()
+		stop()
+	}()
 	tool, ok := s.tools[req.GetCall().GetName()]
 	if !ok {
 		return status.Errorf(codes.Unimplemented, "the manifest lists %q, but the binary has no such tool", req.GetCall().GetName())
@@ -56,7 +66,7 @@ func (s *toolService) Call(req *pb.CallRequest, stream pb.ToolService_CallServer
 		_ = stream.Send(&pb.CallResponse{Kind: &pb.CallResponse_Output{Output: pb.ValidText(call.output.String())}})
 		call.output.Reset()
 	})
-	result, err := tool(stream.Context(), call)
+	result, err := tool(ctx, call)
 	call.pacer.stop() // The result replaces the output, so what is pending needn't go.
 	if err != nil {
 		result = pb.ToolError(err.Error())

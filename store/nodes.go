@@ -2,10 +2,7 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
-
-	"google.golang.org/protobuf/proto"
 
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -18,7 +15,7 @@ const (
 // Path returns the nodes from the root down to leaf, or only the last limit of them if limit isn't 0.
 func (s *Store) Path(ctx context.Context, session string, leaf, limit uint32) ([]*pb.Node, error) {
 	// The LIMIT is inside the recursion, so a page costs the same in a session of any size.
-	nodes, err := queryAll(ctx, s.read, scanNode, `
+	nodes, err := queryAll(ctx, s.read, scanBody[pb.Node], `
 		WITH RECURSIVE path (session, parent, body) AS (
 			SELECT session, parent, body FROM nodes WHERE session = `+sessionKey+` AND id = ?2
 			UNION ALL
@@ -33,15 +30,6 @@ func (s *Store) Path(ctx context.Context, session string, leaf, limit uint32) ([
 
 // Nodes returns the nodes numbered above after and up to last, on any branch.
 func (s *Store) Nodes(ctx context.Context, session string, after, last uint32) ([]*pb.Node, error) {
-	return queryAll(ctx, s.read, scanNode,
+	return queryAll(ctx, s.read, scanBody[pb.Node],
 		"SELECT body FROM nodes WHERE session = "+sessionKey+" AND id > ?2 AND id <= ?3 ORDER BY id", session, after, last)
-}
-
-func scanNode(rows *sql.Rows) (*pb.Node, error) {
-	var body sql.RawBytes
-	if err := rows.Scan(&body); err != nil {
-		return nil, err
-	}
-	node := new(pb.Node)
-	return node, proto.Unmarshal(body, node)
 }

@@ -69,7 +69,11 @@ func sessionValues(s *pb.Session) []any {
 
 // fold brings a session's summary up to date with its next node.
 func fold(s *pb.Session, node *pb.Node) {
-	s.Head, s.Last, s.Updated = node.GetId(), node.GetId(), node.GetTime()
+	s.Head, s.Last = node.GetId(), node.GetId()
+	// Results and ends may be written long after a crash, and must not make that session the latest.
+	if node.GetRunEnd() == nil && node.GetMessage().Result() == nil {
+		s.Updated = node.GetTime()
+	}
 	switch kind := node.GetKind().(type) {
 	case *pb.Node_RunStart:
 		s.State, s.Model = pb.RunState_RUN_STATE_RUNNING, kind.RunStart.GetModel()

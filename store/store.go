@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
+	"google.golang.org/protobuf/proto"
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/skep-agent/skep/sdk/pb"
@@ -60,6 +61,11 @@ func (s *Store) open(ctx context.Context) (err error) {
 	}
 	defer lock.Close()
 
+	// SQLite would let everyone read it.
+	file, err := os.OpenFile(s.path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		_ = file.Close()
+	}
 	dsn := (&url.URL{Scheme: "file", Path: s.path, RawQuery: "_pragma=busy_timeout(10000)"}).String()
 	if s.read, err = sql.Open("sqlite", dsn+"&_pragma=query_only(1)"); err != nil {
 		return err
@@ -131,6 +137,19 @@ func (s *Store) Check(ctx context.Context) error {
 		return fmt.Errorf("%s is damaged: %s", s.path, verdict)
 	}
 	return nil
+}
+
+// scanBody decodes a row whose one column is a message.
+func scanBody[M any, P interface {
+	*M
+	proto.Message
+}](rows *sql.Rows) (P, error) {
+	var body sql.RawBytes
+	if err := rows.Scan(&body); err != nil {
+		return nil, err
+	}
+	message := P(new(M))
+	return message, proto.Unmarshal(body, message)
 }
 
 // queryAll returns what scan makes of each row.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -103,4 +104,9 @@ func (w *Writer) commit(session *pb.Session, nodes []*pb.Node) error {
 }
 
 // Close frees the session for another writer.
-func (w *Writer) Close() error { return w.lock.Close() }
+func (w *Writer) Close() error {
+	if w.session.GetLast() == 0 {
+		_ = os.Remove(w.lock.Path()) // No one else has heard of it.
+	}
+	return w.lock.Close()
+}

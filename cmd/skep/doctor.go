@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +16,8 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "doctor", Short: "Check that everything a run needs works here", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withHost(func(ctx context.Context, skep *api.Service, _ []string) error {
-		result, err := skep.Doctor(ctx, &apipb.DoctorRequest{})
+		project, _ := currentProject(ctx, skep) // A mistake in its settings shows as a check.
+		result, err := skep.Doctor(ctx, &apipb.DoctorRequest{Project: project})
 		if err != nil {
 			return err
 		}
@@ -37,7 +39,7 @@ func printChecks(checks []*apipb.Check) {
 	for _, check := range checks {
 		switch problem := explain(check.GetProblem()); {
 		case problem == "":
-			fmt.Printf("ok    %-14s %s\n", check.GetName(), printable(check.GetDetail()))
+			fmt.Printf("ok    %-14s %s\n", check.GetName(), printable(strings.TrimSpace(indent(check.GetDetail(), strings.Repeat(" ", 21)))))
 		case told[problem]:
 			fmt.Printf("FAIL  %-14s as above\n", check.GetName())
 		default:

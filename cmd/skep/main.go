@@ -15,6 +15,7 @@ import (
 
 	"github.com/skep-agent/skep/host"
 	"github.com/skep-agent/skep/host/api"
+	"github.com/skep-agent/skep/host/api/apipb"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -30,7 +31,11 @@ const (
 func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 
 	root := &cobra.Command{
@@ -41,7 +46,8 @@ func main() {
 		SilenceUsage:  true,
 		RunE:          func(*cobra.Command, []string) error { return report(openWindow()) },
 	}
-	root.AddCommand(runCommand(), sessionCommand(), modelsCommand(), permissionsCommand(), doctorCommand(), serveCommand())
+	root.AddCommand(runCommand(), sessionCommand(), modelsCommand(), doctorCommand(), serveCommand(),
+		permissionsCommand(), allowCommand(), revokeCommand(), trustCommand(), auditCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -71,6 +77,23 @@ func withHost(work func(ctx context.Context, skep *api.Service, args []string) e
 		}
 		return report(err)
 	}
+}
+
+// withProject is withHost for work on the current folder.
+func withProject(work func(ctx context.Context, skep *api.Service, project string, args []string) error) func(*cobra.Command, []string) error {
+	return withHost(func(ctx context.Context, skep *api.Service, args []string) error {
+		project, err := currentProject(ctx, skep)
+		if err != nil {
+			return err
+		}
+		return work(ctx, skep, project, args)
+	})
+}
+
+// currentProject returns the current folder if it can be a project, with an error too if its settings are wrong.
+func currentProject(ctx context.Context, skep *api.Service) (string, error) {
+	opened, err := skep.OpenProject(ctx, &apipb.OpenProjectRequest{})
+	return opened.GetProject(), err
 }
 
 // report tells the user of err, unless that has been done.

@@ -39,7 +39,10 @@ func modelsCommand() *cobra.Command {
 			}
 			rows = append(rows, []string{m.GetRef(), window, m.GetEndpoint(), status})
 		}
-		return printTable(rows)
+		if err := printTable(rows); err != nil || list.GetProblem() == nil {
+			return err
+		}
+		return list.GetProblem()
 	})
 	return cmd
 }

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/skep-agent/skep/host/grant"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -69,9 +70,38 @@ func stateName(state pb.RunState) string {
 func describeCall(call *pb.ToolCall) string {
 	var args struct{ Command, Pattern, Path string }
 	_ = json.Unmarshal([]byte(call.GetArguments()), &args)
-	line := strings.Join(strings.Fields(call.GetName()+" "+args.Command+" "+args.Pattern+" "+args.Path), " ")
+	line := oneLine(call.GetName() + " " + args.Command + " " + args.Pattern + " " + args.Path)
 	if short := fmt.Sprintf("%.160s", line); short != line {
 		return short + "…"
 	}
 	return line
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// wholeCall is a call with nothing left out, for the user to approve. What can't be seen is spelt out.
+func wholeCall(call *pb.ToolCall) string {
+	text := "$ " + grant.Command(call)
+	if grant.Command(call) == "" {
+		var pretty bytes.Buffer
+		_ = json.Indent(&pretty, []byte(call.GetArguments()), "", "  ")
+		text = call.GetName() + " " + pretty.String()
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "<%U>", r)
+		}
+	}
+	return out.String()
+}
+
+// withProjects returns rows without their last column, the project, unless they are of all projects.
+func withProjects(rows [][]string, all bool) [][]string {
+	for i := 0; i < len(rows) && !all; i++ {
+		rows[i] = rows[i][:len(rows[i])-1]
+	}
+	return rows
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,17 +10,15 @@ import (
 
 	"github.com/skep-agent/skep/host/api"
 	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/host/grant"
 )
 
 func permissionsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "permissions", Short: "Show what each process may reach in this project", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withHost(func(ctx context.Context, skep *api.Service, _ []string) error {
-		project, err := currentProject(ctx, skep)
-		if err != nil {
-			return err
-		}
-		list, err := skep.ListPermissions(ctx, &apipb.ListPermissionsRequest{Project: project})
+	session := cmd.Flags().StringP("session", "s", "", "include what was granted to the session `ID`")
+	cmd.RunE = withProject(func(ctx context.Context, skep *api.Service, project string, _ []string) error {
+		list, err := skep.ListPermissions(ctx, &apipb.ListPermissionsRequest{Project: project, Session: *session})
 		if err != nil {
 			return err
 		}
@@ -30,17 +29,32 @@ func permissionsCommand() *cobra.Command {
 		for _, holder := range list.GetHolders() {
 			blocks = append(blocks, describeHolder(holder))
 		}
+		var grants []string
+		for _, g := range list.GetGrants() {
+			grants = append(grants, fmt.Sprintf("%s (by %s)", grant.Words(g.GetPermission()), g.GetBy()))
+		}
+		blocks = append(blocks, section("Grants", grants), section("Detected and set aside, not prevented", list.GetDetected()))
+		if fallback := list.GetFallback(); fallback != nil {
+			blocks = append(blocks, section("Why not bubblewrap", []string{explain(fallback)}))
+		}
 		_, err = fmt.Print(printable(strings.Join(blocks, "\n")))
 		return err
 	})
 	return cmd
 }
 
+func section(title string, lines []string) string {
+	return title + "\n" + indent(cmp.Or(strings.Join(lines, "\n"), "none"), "  ") + "\n"
+}
+
 func describeHolder(h *apipb.Holder) string {
 	var out strings.Builder
-	if h.GetRunner() == "" {
+	switch h.GetRunner() {
+	case "":
 		fmt.Fprintf(&out, "%s (not confined)\n", h.GetName())
-	} else {
+	case "none":
+		fmt.Fprintf(&out, "%s (UNCONFINED, sha256 %.12s)\n", h.GetName(), h.GetHash())
+	default:
 		fmt.Fprintf(&out, "%s (confined by %s, sha256 %.12s)\n", h.GetName(), h.GetRunner(), h.GetHash())
 	}
 	row := func(label string, lines ...string) {
@@ -56,11 +70,24 @@ func describeHolder(h *apipb.Holder) string {
 		row("tools", strings.Join(h.GetTools(), ", "))
 	}
 	for _, files := range h.GetFiles() {
-		row(files.GetAccess(), wrap(append([]string{files.GetWhat() + ":"}, files.GetPaths()...), 88)...)
+		what := files.GetWhat()
+		if files.GetBy() != "" {
+			what += " by " + files.GetBy()
+		}
+		row(files.GetAccess(), wrap(append([]string{what + ":"}, files.GetPaths()...), 88)...)
 	}
 	row("network", h.GetNetwork()...)
 	row("secrets", h.GetSecrets()...)
 	row("programs", h.GetPrograms()...)
+	if len(h.GetLimits()) > 0 {
+		row("limits", h.GetLimits()...)
+	}
+	for _, gap := range h.GetGaps() {
+		row("GAP", wrap(strings.Fields(gap.GetBoundary()+": "+gap.GetText()), 88)...)
+	}
+	if h.GetRunner() != "" && len(h.GetGaps()) == 0 {
+		row("enforced", "all of this, by the operating system")
+	}
 	return out.String()
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skep-agent/skep/host/grant"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -21,6 +22,7 @@ type progress struct {
 	streamed string                  // the kind of text that the current line has: "", "text", "thinking" or "output"
 	shown    strings.Builder         // the text of the current reply so far
 	midLine  bool
+	output   bool // whether the current call's output has been streamed
 	answer   *pb.Message
 }
 
@@ -41,6 +43,7 @@ func (p *progress) show(event *pb.Event) error {
 		p.announce(kind.ToolStart.GetCallId(), kind.ToolStart.GetPlugin())
 	case *pb.Event_ToolOutput:
 		p.stream("output", kind.ToolOutput.GetText())
+		p.output = p.output || p.live && kind.ToolOutput.GetText() != ""
 	case *pb.Event_Retry:
 		p.shown.Reset()
 		delay := (time.Duration(kind.Retry.GetDelayMs()) * time.Millisecond).Round(100 * time.Millisecond)
@@ -57,9 +60,15 @@ func (p *progress) showNode(node *pb.Node) error {
 	message := node.GetMessage()
 	if result := message.Result(); result != nil {
 		p.announce(result.GetCallId(), result.GetPlugin())
-		if text := strings.TrimSpace(result.GetText()); result.GetIsError() {
-			p.line("  %s failed: %.300s", result.GetTool(), text[strings.LastIndexByte(text, '\n')+1:])
-		}
+		p.showResult(result)
+	}
+	if notice := node.GetNotice(); notice != "" {
+		p.line("Sandbox: %s", notice)
+	}
+	if start := node.GetRunStart(); start.GetUnconfined() {
+		p.line("UNCONFINED: your settings let this project's commands run outside the sandbox.")
+	} else if start.GetMode() == pb.Mode_MODE_READ_ONLY {
+		p.line("This run is read-only. `--mode default` lets a run change things.")
 	}
 	if message.GetRole() == pb.Role_ROLE_ASSISTANT {
 		p.answer = message
@@ -81,6 +90,32 @@ func (p *progress) showNode(node *pb.Node) error {
 		}
 	}
 	return nil
+}
+
+// shownLines is how much of a result's end is shown, if its output wasn't seen as it came.
+const shownLines = 8
+
+func (p *progress) showResult(result *pb.ToolResult) {
+	text, _, _ := strings.Cut(result.GetText(), "[Sandbox: ") // That part is shown in the user's own terms.
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	switch {
+	case p.output && result.GetIsError():
+		lines = lines[len(lines)-1:]
+	case p.output, !result.GetIsError() && (!p.live || result.ExitCode == nil):
+		lines = nil
+	}
+	p.output = false
+	p.endLine()
+	for _, line := range lines[max(0, len(lines)-shownLines):] {
+		p.write("output", fmt.Sprintf("  %.300s\n", line))
+	}
+	for _, denial := range result.GetDenials() {
+		if permission := denial.GetPermission(); permission != nil {
+			p.line("Refused: %s To open it: skep allow %s", denial.GetText(), grant.Words(permission))
+		} else {
+			p.line("Refused: %s", denial.GetText())
+		}
+	}
 }
 
 func (p *progress) finish() error {

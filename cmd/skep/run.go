@@ -34,6 +34,11 @@ The exit status is 0 when done, 1 on failure, 2 for wrong usage and 130 when int
 	cmd.Flags().StringVarP(&req.Session, "session", "s", "", "go on with the session `ID`")
 	latest := cmd.Flags().BoolP("continue", "c", false, "go on with this folder's latest session")
 	asJSON := cmd.Flags().Bool("json", false, "print one event a line, and nothing else on stdout")
+	cmd.Flags().Func("mode", "`read-only`, default, or ask before each change", func(name string) (err error) {
+		req.Mode, err = settings.ParseMode(name)
+		return err
+	})
+	preview := cmd.Flags().UintSlice("preview", nil, "open the sandbox's `port` on this machine, and keep it open until Ctrl-C")
 	cmd.MarkFlagsMutuallyExclusive("continue", "session")
 
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
@@ -54,10 +59,25 @@ The exit status is 0 when done, 1 on failure, 2 for wrong usage and 130 when int
 		if err := chooseSession(ctx, skep, req, *latest); err != nil {
 			return err
 		}
-		if *asJSON {
-			return run(ctx, skep, req, func(event *pb.Event) error { return printJSON(event) })
+		f := newFollower(skep, *asJSON)
+		req.Attended = f.user != nil
+		sent, err := skep.Send(ctx, req)
+		if err != nil {
+			return err
 		}
-		return run(ctx, skep, req, newProgress().show)
+		for _, port := range *preview {
+			opened, err := skep.Preview(ctx, &apipb.PreviewRequest{Session: sent.GetSession(), Port: uint32(port)})
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(os.Stderr, "Port %d of the sandbox is at %s\n", port, opened.GetUrl())
+		}
+		if err := f.follow(ctx, sent.GetSession(), sent.GetAfter()); err != nil || len(*preview) == 0 {
+			return err
+		}
+		fmt.Fprintln(os.Stderr, "The preview stays open until Ctrl-C.")
+		<-ctx.Done()
+		return nil
 	})
 	return cmd
 }
@@ -90,61 +110,25 @@ func readPiped(ctx context.Context) (string, error) {
 	}
 }
 
-func chooseSession(ctx context.Context, skep *api.Service, req *apipb.SendRequest, latest bool) (err error) {
-	req.Project, err = currentProject(ctx, skep)
-	if req.GetSession() != "" {
-		got, err := skep.GetSession(ctx, &apipb.GetSessionRequest{Session: req.GetSession(), Limit: 1})
-		if project := got.GetSession().GetProject(); err == nil && project != req.GetProject() {
-			fmt.Fprintf(os.Stderr, "Working in the session's own project, %s.\n", printable(project))
+// chooseSession says which session and project the message is for, and tells the user what they may not expect.
+func chooseSession(ctx context.Context, skep *api.Service, req *apipb.SendRequest, latest bool) error {
+	if latest || req.GetSession() != "" {
+		id, err := sessionID(ctx, skep, req.GetSession())
+		if err != nil {
+			return err
 		}
-		return err
+		got, err := skep.GetSession(ctx, &apipb.GetSessionRequest{Session: id, Limit: 1})
+		if err != nil {
+			return err
+		}
+		s := got.GetSession()
+		req.Session, req.Project = s.GetId(), s.GetProject()
+		fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("Going on with %q in %s.", s.GetTitle(), s.GetProject())))
 	}
-	if err != nil || !latest {
-		return err
+	opened, err := skep.OpenProject(ctx, &apipb.OpenProjectRequest{Path: req.GetProject()})
+	req.Project = opened.GetProject()
+	if request := opened.GetRequest(); request != nil && !request.GetTrusted() {
+		fmt.Fprintln(os.Stderr, "This project's settings ask for more than it has. `skep trust` shows what.")
 	}
-	req.Session, err = latestSession(ctx, skep)
 	return err
-}
-
-func currentProject(ctx context.Context, skep *api.Service) (string, error) {
-	opened, err := skep.OpenProject(ctx, &apipb.OpenProjectRequest{Path: "."})
-	return opened.GetProject(), err
-}
-
-// run sends the message and shows each event to the end of the run. If ctx ends first, it stops the run.
-func run(ctx context.Context, skep *api.Service, req *apipb.SendRequest, show func(*pb.Event) error) error {
-	sent, err := skep.Send(ctx, req)
-	if err != nil {
-		return err
-	}
-	toTheEnd := context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _, _ = skep.Stop(toTheEnd, &apipb.StopRequest{Session: sent.GetSession()}) })()
-
-	var end *pb.RunEnd
-	ended := errors.New("the run has ended")
-	err = skep.Follow(toTheEnd, &apipb.WatchRequest{Session: sent.GetSession(), After: sent.GetAfter()}, func(resp *apipb.WatchResponse) error {
-		for _, event := range resp.GetEvents() {
-			if err := show(event); err != nil {
-				return err
-			}
-			if halt := event.GetHalt(); halt != nil {
-				return halt
-			}
-			if end = event.GetNode().GetRunEnd(); end != nil {
-				return ended
-			}
-		}
-		return nil
-	})
-	switch end.GetState() {
-	case pb.RunState_RUN_STATE_UNSPECIFIED:
-		return err
-	case pb.RunState_RUN_STATE_DONE:
-		return nil
-	case pb.RunState_RUN_STATE_FAILED:
-		return end.GetError()
-	default:
-		fmt.Fprintln(os.Stderr, "Stopped. `skep run --continue` goes on from here.")
-		return exitInterrupted
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,7 @@ func sessionCommand() *cobra.Command {
 		Use: "session", Short: "List and show sessions", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(sessionListCommand(), sessionShowCommand())
+	cmd.AddCommand(sessionListCommand(), sessionShowCommand(), sessionRerunCommand())
 	return cmd
 }
 
@@ -45,10 +44,7 @@ func sessionListCommand() *cobra.Command {
 			updated := s.GetUpdated().AsTime().Local().Format(timeLayout)
 			rows = append(rows, []string{s.GetId(), updated, stateName(s.GetState()), s.GetModel(), s.GetTitle(), s.GetProject()})
 		}
-		for i := 0; i < len(rows) && !*all; i++ {
-			rows[i] = rows[i][:len(rows[i])-1]
-		}
-		return printTable(rows)
+		return printTable(withProjects(rows, *all))
 	})
 	return cmd
 }
@@ -56,19 +52,28 @@ func sessionListCommand() *cobra.Command {
 func listSessions(ctx context.Context, skep *api.Service, all bool) (*apipb.ListSessionsResponse, error) {
 	req := new(apipb.ListSessionsRequest)
 	if !all {
-		dir, err := os.Getwd()
-		if err != nil {
-			return nil, err
-		}
-		if req.Project, err = filepath.EvalSymlinks(dir); err != nil {
+		var err error
+		if req.Project, err = currentProject(ctx, skep); req.GetProject() == "" {
 			return nil, err
 		}
 	}
 	return skep.ListSessions(ctx, req)
 }
 
-// latestSession returns the id of the current folder's latest session.
-func latestSession(ctx context.Context, skep *api.Service) (string, error) {
+// getSession returns the session that the arguments name, if they name one, whole.
+func getSession(ctx context.Context, skep *api.Service, args []string) (*apipb.GetSessionResponse, error) {
+	id, err := sessionID(ctx, skep, strings.Join(args, ""))
+	if err != nil {
+		return nil, err
+	}
+	return skep.GetSession(ctx, &apipb.GetSessionRequest{Session: id})
+}
+
+// sessionID returns named, or if that is empty the id of the current folder's latest session.
+func sessionID(ctx context.Context, skep *api.Service, named string) (string, error) {
+	if named != "" {
+		return named, nil
+	}
 	list, err := listSessions(ctx, skep, false)
 	if err != nil {
 		return "", err
@@ -83,14 +88,8 @@ func latestSession(ctx context.Context, skep *api.Service) (string, error) {
 func sessionShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show [ID]", Short: "Show a session, by default this folder's latest", Args: cobra.MaximumNArgs(1)}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withHost(func(ctx context.Context, skep *api.Service, args []string) (err error) {
-		id := strings.Join(args, "")
-		if len(args) == 0 {
-			if id, err = latestSession(ctx, skep); err != nil {
-				return err
-			}
-		}
-		got, err := skep.GetSession(ctx, &apipb.GetSessionRequest{Session: id})
+	cmd.RunE = withHost(func(ctx context.Context, skep *api.Service, args []string) error {
+		got, err := getSession(ctx, skep, args)
 		if err != nil {
 			return err
 		}
@@ -125,6 +124,8 @@ func printTranscript(s *pb.Session, nodes []*pb.Node) error {
 			delete(calls, result.GetCallId())
 		case strings.TrimSpace(message.Text()) != "":
 			say("\n%s", strings.TrimSpace(message.Text()))
+		case node.GetNotice() != "":
+			say("\n[sandbox] %s", node.GetNotice())
 		case node.GetQueued() != nil && !delivered[node.GetId()]:
 			say("\n[not delivered]\n%s", indent(node.GetQueued().GetText(), "> "))
 		case end != nil && end.GetState() != pb.RunState_RUN_STATE_DONE:

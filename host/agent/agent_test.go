@@ -167,7 +167,7 @@ func TestArgumentsAreCheckedAndPlainSlipsMended(t *testing.T) {
 }
 
 func TestTheModelIsToldOfAnUnknownToolAndOfACallThatWasCutOff(t *testing.T) {
-	cut := calls("nope", "{}", "t", `{"content": "lo`)
+	cut := calls("nope", "{}", "t", `{"command": "rm -r ./"}`)
 	cut.stop = pb.StopReason_STOP_REASON_LENGTH
 	w := &world{turns: []turn{cut}}
 	_ = w.run(t.Context(), tool("t", "{}", false, nil))

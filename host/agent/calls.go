@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,6 +33,12 @@ const maxSideBySide = 8
 // runCalls logs a result for each call, in the order given. Neighbours that
 // only read run side by side. Any other call runs alone.
 func (a *Agent) runCalls(ctx context.Context, calls []*pb.ToolCall, stop pb.StopReason) {
+	if stop == pb.StopReason_STOP_REASON_LENGTH {
+		// Some servers close the JSON of a call that was cut off, so it may look whole.
+		last := calls[len(calls)-1]
+		calls = calls[:len(calls)-1]
+		defer a.Log.Append(pb.ToolMessage(last, pb.ToolError("Not run: the reply reached the output limit in this call. Do the work in smaller calls.")))
+	}
 	type pending struct {
 		call   *pb.ToolCall
 		result chan *pb.ToolResult
@@ -49,25 +54,22 @@ func (a *Agent) runCalls(ctx context.Context, calls []*pb.ToolCall, stop pb.Stop
 		alone := i == len(calls)-1 && len(reading) == 0
 		if tool := a.tool(call.GetName()); tool == nil || !tool.ReadOnly || alone {
 			settle(0)
-			a.Log.Append(pb.ToolMessage(call, a.runCall(ctx, call, stop)))
+			a.Log.Append(pb.ToolMessage(call, a.runCall(ctx, call)))
 			continue
 		}
 		settle(maxSideBySide - 1)
 		result := make(chan *pb.ToolResult, 1)
 		reading = append(reading, pending{call, result})
-		go func() { result <- a.runCall(ctx, call, stop) }()
+		go func() { result <- a.runCall(ctx, call) }()
 	}
 	settle(0)
 }
 
 // runCall turns every failure into a result, so that the model can do better.
-func (a *Agent) runCall(ctx context.Context, call *pb.ToolCall, stop pb.StopReason) *pb.ToolResult {
+func (a *Agent) runCall(ctx context.Context, call *pb.ToolCall) *pb.ToolResult {
 	tool := a.tool(call.GetName())
 	if tool == nil {
 		return pb.ToolError(fmt.Sprintf("There is no tool %q. The tools are %s.", call.GetName(), a.toolNames()))
-	}
-	if stop == pb.StopReason_STOP_REASON_LENGTH && !json.Valid([]byte(call.GetArguments())) {
-		return pb.ToolError("Not run: the reply reached the output limit before these arguments ended. Do the work in smaller calls.")
 	}
 	arguments, err := tool.check(call.GetArguments())
 	if err != nil {

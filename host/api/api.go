@@ -18,12 +18,9 @@ import (
 
 // Service implements [apipb.SkepServiceHandler]. The CLI calls it directly.
 type Service struct {
-	apipb.UnimplementedSkepServiceHandler
 	Store     *store.Store
 	Sessions  *session.Sessions
 	Equipment *equip.Equipment
-	// Runner names what confines the plugins.
-	Runner string
 }
 
 // Handler returns the Connect routes. They check nothing of the caller: see [Guard].

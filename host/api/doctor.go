@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/skep-agent/skep/host/api/apipb"
@@ -13,7 +14,7 @@ import (
 )
 
 // Doctor tries each thing that a run needs, without spending a token.
-func (s *Service) Doctor(ctx context.Context, _ *apipb.DoctorRequest) (*apipb.DoctorResponse, error) {
+func (s *Service) Doctor(ctx context.Context, req *apipb.DoctorRequest) (*apipb.DoctorResponse, error) {
 	resp := new(apipb.DoctorResponse)
 	check := func(name, detail string, err error) {
 		if err != nil {
@@ -30,31 +31,37 @@ func (s *Service) Doctor(ctx context.Context, _ *apipb.DoctorRequest) (*apipb.Do
 		check("plugins", "", err)
 		return resp, nil
 	}
-	for _, p := range plugins {
-		check("plugin "+p.Name, "starts under "+s.Runner, s.tryPlugin(ctx, p))
+	native, err := s.Equipment.Native()
+	if err != nil {
+		check("sandbox", "", err)
+	} else {
+		held, err := s.Equipment.Prove(ctx, native)
+		detail := fmt.Sprintf("under %s a command can't %s", native.Name(), strings.Join(held, ", "))
+		if fallback := pb.AsError(native.Fallback); fallback != nil {
+			detail += fmt.Sprintf("\nIt holds less than bubblewrap: see `skep permissions`. %s %s", fallback.GetMessage(), fallback.GetFix())
+		}
+		check("sandbox", detail, err)
+		for _, p := range plugins {
+			check("plugin "+p.Name, "starts", s.tryPlugin(ctx, p))
+		}
 	}
-	detail, err := s.tryModel(ctx)
+	detail, err := s.tryModel(ctx, req.GetProject())
 	check("model", detail, err)
 	return resp, nil
 }
 
 func (s *Service) tryPlugin(ctx context.Context, p *plugin.Plugin) error {
-	scratch, err := os.MkdirTemp("", "skep-doctor")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	project, err := filepath.EvalSymlinks(scratch)
-	if err != nil {
-		return err
-	}
-	instance := s.Equipment.Use(p, project, project)
+	instance := s.Equipment.Supervisor.Use(plugin.Spec{
+		Plugin: p, Owner: "doctor", Caches: filepath.Join(s.Equipment.Scratch, "doctor"),
+		Confine: func(context.Context) (plugin.Confinement, error) { return s.Equipment.Provider(p) },
+	})
+	defer instance.Stop()
 	defer instance.Release()
 	return instance.Ping(ctx)
 }
 
-func (s *Service) tryModel(ctx context.Context) (string, error) {
-	_, m, err := s.Equipment.Choose("", "")
+func (s *Service) tryModel(ctx context.Context, project string) (string, error) {
+	_, m, err := s.Equipment.Choose(ctx, project, "")
 	if err != nil {
 		return "", err
 	}

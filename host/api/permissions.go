@@ -1,36 +1,96 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/models"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/host/project"
+	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/sdk/pb"
 )
 
 // ListPermissions says what each process may reach in a project, from the values that launch it.
-func (s *Service) ListPermissions(_ context.Context, req *apipb.ListPermissionsRequest) (*apipb.ListPermissionsResponse, error) {
-	project, err := s.Equipment.Root(req.GetProject())
+func (s *Service) ListPermissions(ctx context.Context, req *apipb.ListPermissionsRequest) (*apipb.ListPermissionsResponse, error) {
+	e := s.Equipment
+	root, err := e.Root(req.GetProject())
 	if err != nil {
 		return nil, err
 	}
-	list, _, err := s.Equipment.Choose(project, "")
+	list, _, err := e.Choose(ctx, root, "")
 	if list == nil {
 		return nil, err
 	}
-	plugins, err := s.Equipment.Plugins()
+	plugins, err := e.Plugins()
 	if err != nil {
 		return nil, err
 	}
+	native, err := e.Native()
+	if err != nil {
+		return nil, err
+	}
+	guarded, err := s.inspect(ctx, root, req.GetSession())
+	if err != nil {
+		return nil, err
+	}
+	resp := &apipb.ListPermissionsResponse{Holders: []*apipb.Holder{s.hostHolder(list)}, Detected: project.Detected, Fallback: pb.AsError(native.Fallback)}
+	if resp.Grants, err = guarded.Grants(ctx); err != nil {
+		return nil, err
+	}
+	for _, p := range plugins {
+		confinement, err := e.Provider(p)
+		if len(p.Tools) > 0 {
+			confinement, err = guarded.Confinement(ctx, p)
+		}
+		if err != nil {
+			return nil, err
+		}
+		holder := describe(p, confinement)
+		if holder.Hash, err = p.Hash(); err != nil {
+			return nil, err
+		}
+		if confinement.Permissions.AnyProgram && !isUnconfined(holder) {
+			addGrants(holder, resp.GetGrants(), e.Place(root))
+		}
+		addEndpoints(holder, p, list)
+		resp.Holders = append(resp.Holders, holder)
+	}
+	return resp, nil
+}
+
+func (s *Service) inspect(ctx context.Context, root, session string) (*guard.Session, error) {
+	if session != "" {
+		found, err := s.Store.Session(ctx, session)
+		if err != nil {
+			return nil, err
+		}
+		if live := s.Equipment.Session(found); live != nil {
+			return live, nil
+		}
+		session = found.GetId()
+	}
+	terms, _, err := s.Equipment.Terms(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	return s.Equipment.Inspect(root, session, terms)
+}
+
+func (s *Service) hostHolder(list *models.List) *apipb.Holder {
 	host := &apipb.Holder{
 		Name:     "host",
-		Files:    []*apipb.FileAccess{{What: "Skep's data", Access: string(policy.Write), Paths: s.Equipment.Folders.All()}},
+		Files:    []*apipb.FileAccess{{What: policy.WhatSkep, Access: string(policy.Write), Paths: s.Equipment.Folders.Private()}},
 		Network:  []string{"for the gateway"},
-		Programs: []string{"the plugins below"},
+		Programs: []string{"the plugins below", "git, only to parse its config", "a command that you choose to run yourself, with all your rights"},
 	}
 	for _, m := range list.Models {
 		if source := m.KeySource(); source != "" {
@@ -38,49 +98,89 @@ func (s *Service) ListPermissions(_ context.Context, req *apipb.ListPermissionsR
 		}
 	}
 	host.Secrets = slices.Compact(host.Secrets)
-
-	resp := &apipb.ListPermissionsResponse{Holders: []*apipb.Holder{host}}
-	for _, p := range plugins {
-		holder, err := s.holder(p, project, list)
-		if err != nil {
-			return nil, err
-		}
-		resp.Holders = append(resp.Holders, holder)
-	}
-	return resp, nil
+	return host
 }
 
-func (s *Service) holder(p *plugin.Plugin, project string, list *models.List) (*apipb.Holder, error) {
-	permissions, err := s.Equipment.Permissions(p, project)
-	if err != nil {
-		return nil, err
-	}
-	holder := &apipb.Holder{Name: p.Name, Runner: s.Runner, Programs: permissions.Programs}
-	if holder.Hash, err = p.Hash(); err != nil {
-		return nil, err
-	}
-	for _, tool := range p.Tools {
+// commandBoundaries are those that matter only to a process that runs commands.
+var commandBoundaries = []sandbox.Boundary{sandbox.Loopback, sandbox.Ports, sandbox.SharedFolders, sandbox.SharedCaches, sandbox.Runaways}
+
+func describe(plug *plugin.Plugin, c plugin.Confinement) *apipb.Holder {
+	p := c.Permissions
+	holder := &apipb.Holder{Name: plug.Name, Runner: c.Runner.Name(), Programs: p.Programs}
+	for _, tool := range plug.Tools {
 		holder.Tools = append(holder.Tools, tool.Name)
 	}
-	for _, files := range permissions.Files {
-		holder.Files = append(holder.Files, &apipb.FileAccess{What: files.What, Access: string(files.Access), Paths: files.Paths})
+	for _, gap := range c.Runner.Gaps() {
+		forProject := gap.Boundary == sandbox.PrivateFiles || gap.Boundary == sandbox.ProtectedFiles
+		if (p.AnyProgram || !slices.Contains(commandBoundaries, gap.Boundary)) && (plug.Permissions.Project != "" || !forProject) {
+			holder.Gaps = append(holder.Gaps, &apipb.Gap{Boundary: string(gap.Boundary), Text: gap.Text})
+		}
 	}
-	if permissions.Home != "" {
-		holder.Files = append(holder.Files, &apipb.FileAccess{
-			What: "private and empty at first, in place of yours", Access: string(policy.Write), Paths: []string{permissions.Home, "/tmp"},
-		})
+	if p.AnyProgram {
+		holder.Limits = []string{fmt.Sprintf("%d processes, %d MB of memory, %d MB of output", p.Limits.Processes, p.Limits.MemoryMB, p.Limits.OutputMB)}
 	}
-	if permissions.AnyProgram {
-		holder.Programs, holder.Network = []string{"any that it can read"}, []string{"its own loopback"}
+	addFiles := func(what string, access policy.Access, by string, paths ...string) {
+		if len(paths) > 0 {
+			holder.Files = append(holder.Files, &apipb.FileAccess{What: what, Access: string(access), Paths: paths, By: by})
+		}
 	}
+	if isUnconfined(holder) {
+		addFiles("all that you can", policy.Write, "your settings", "/")
+		holder.Network, holder.Secrets, holder.Programs = []string{"any"}, []string{"all of yours"}, []string{"any"}
+		return holder
+	}
+	for _, files := range p.Files {
+		addFiles(files.What, files.Access, files.By, files.Paths...)
+	}
+	if !p.AnyProgram {
+		return holder
+	}
+	has := func(boundary sandbox.Boundary) bool {
+		return !slices.ContainsFunc(c.Runner.Gaps(), func(gap sandbox.Gap) bool { return gap.Boundary == boundary })
+	}
+	caches := map[bool][]string{}
+	for _, cache := range p.Caches {
+		shared := cache.Shared && has(sandbox.SharedCaches)
+		caches[shared] = append(caches[shared], cache.Path)
+	}
+	addFiles("a private home and temp, in place of", policy.Write, "", p.Home, "/tmp")
+	addFiles("copies of your settings, less secrets", policy.Read, "", slices.Sorted(maps.Keys(p.HomeFiles))...)
+	addFiles("your package caches, with this project's changes kept apart", policy.Read, "", caches[true]...)
+	addFiles("this project's own caches, in place of", policy.Write, "", caches[false]...)
+	holder.Programs = []string{"any that it can read"}
+	if has(sandbox.Loopback) {
+		holder.Network = []string{"its own loopback"}
+	}
+	return holder
+}
+
+func isUnconfined(holder *apipb.Holder) bool {
+	return slices.ContainsFunc(holder.GetGaps(), func(gap *apipb.Gap) bool { return gap.GetBoundary() == string(sandbox.Everything) })
+}
+
+// addGrants adds what commands have been granted besides files.
+func addGrants(holder *apipb.Holder, grants []*pb.Grant, at grant.Place) {
+	for _, g := range grants {
+		p := g.GetPermission()
+		line := fmt.Sprintf("%s (by %s)", cmp.Or(strings.Join(policy.PackageHosts(p.GetTarget()), ", "), p.GetTarget()), g.GetBy())
+		switch p.GetKind() {
+		case grant.Net:
+			holder.Network = append(holder.Network, line)
+		case grant.Env:
+			holder.Secrets = append(holder.Secrets, "$"+line)
+		case grant.Socket:
+			holder.Programs = append(holder.Programs, at.Meaning(p))
+		}
+	}
+}
+
+func addEndpoints(holder *apipb.Holder, p *plugin.Plugin, list *models.List) {
 	for _, api := range p.APIs {
 		for _, m := range list.Models {
 			if m.GetApi() == api.Name && m.URL != nil {
-				holder.Network = append(holder.Network,
-					fmt.Sprintf("%s through the gateway: %s", m.Endpoint(), strings.Join(api.Routes, ", ")))
+				holder.Network = append(holder.Network, fmt.Sprintf("%s through the gateway: %s", m.Endpoint(), strings.Join(api.Routes, ", ")))
 			}
 		}
 	}
 	holder.Network = slices.Compact(holder.Network)
-	return holder, nil
 }

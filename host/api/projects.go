@@ -13,13 +13,24 @@ import (
 )
 
 // OpenProject checks that a folder can be a project.
-func (s *Service) OpenProject(_ context.Context, req *apipb.OpenProjectRequest) (*apipb.OpenProjectResponse, error) {
+func (s *Service) OpenProject(ctx context.Context, req *apipb.OpenProjectRequest) (*apipb.OpenProjectResponse, error) {
 	path, err := absolute(req.GetPath())
 	if err != nil {
 		return nil, err
 	}
 	root, err := s.Equipment.Root(path)
-	return &apipb.OpenProjectResponse{Project: root}, err
+	if err != nil {
+		return nil, err
+	}
+	terms, request, err := s.Equipment.Terms(ctx, root)
+	if err != nil {
+		return &apipb.OpenProjectResponse{Project: root}, err
+	}
+	resp := &apipb.OpenProjectResponse{Project: root, Unconfined: terms.UnconfinedShell, Mode: terms.Mode}
+	if request.Items != nil {
+		resp.Request = &apipb.ProjectRequest{Items: request.Items, Hash: request.Hash, Trusted: request.Trusted}
+	}
+	return resp, nil
 }
 
 // ListFolders lists the folders in one.
@@ -54,5 +65,9 @@ func absolute(path string) (string, error) {
 		home, err := os.UserHomeDir()
 		return filepath.Join(home, path[1:]), err
 	}
-	return filepath.Abs(cmp.Or(path, "."))
+	path, err := filepath.Abs(cmp.Or(path, "."))
+	if err != nil {
+		return "", pb.Setupf("The current folder no longer exists.").WithFix("Change to the project's folder again.")
+	}
+	return path, nil
 }

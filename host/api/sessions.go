@@ -42,7 +42,7 @@ func (s *Service) Send(ctx context.Context, req *apipb.SendRequest) (_ *apipb.Se
 		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_BAD_REQUEST, "The message is larger than %d MiB.", MaxMessageSize>>20).
 			WithFix("Save it in the project, and ask the agent to read the file.")
 	}
-	m := session.Message{Text: pb.ValidText(req.GetText()), Model: req.GetModel(), Delivery: req.GetDelivery()}
+	m := session.Message{Text: pb.ValidText(req.GetText()), Model: req.GetModel(), Delivery: req.GetDelivery(), Mode: req.GetMode(), Attended: req.GetAttended()}
 	if req.GetSession() == "" {
 		m.Project, err = s.Equipment.Root(req.GetProject())
 	} else {

@@ -10,32 +10,28 @@ import (
 	"time"
 
 	"github.com/skep-agent/skep/host/agent"
-	"github.com/skep-agent/skep/host/gateway"
-	"github.com/skep-agent/skep/host/machine"
+	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/plugin"
-	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/session"
-	"github.com/skep-agent/skep/host/settings"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
 //go:embed system.txt
 var system string
 
+const readOnly = "\nThis run is read-only: look, and plan, but change nothing.\n"
+
 // Equipment is all that runs are made from.
 type Equipment struct {
-	Folders settings.Folders
-	// Install is the folder of Skep's programs.
-	Install string
+	*guard.Guard
 	// Plugins may fail, and then only what needs a plugin does.
-	Plugins    func() ([]*plugin.Plugin, error)
-	Supervisor *plugin.Supervisor
-	Gateway    *gateway.Gateway
+	Plugins func() ([]*plugin.Plugin, error)
 }
 
 // Kit implements [session.Equip]. The provider and the tools start together,
 // and each call waits for its own process alone.
-func (e *Equipment) Kit(ctx context.Context, s *pb.Session, ref string) (*session.Kit, error) {
+func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit, error) {
+	s := order.Session
 	if _, err := e.Root(s.GetProject()); err != nil {
 		return nil, err
 	}
@@ -43,59 +39,57 @@ func (e *Equipment) Kit(ctx context.Context, s *pb.Session, ref string) (*sessio
 	if err != nil {
 		return nil, err
 	}
-	_, chosen, err := e.Choose(s.GetProject(), cmp.Or(ref, s.GetModel()))
+	terms, _, err := e.Terms(ctx, s.GetProject())
 	if err != nil {
 		return nil, err
 	}
-	provider, err := e.Provider(ctx, chosen)
+	terms.Mode, terms.Ask = cmp.Or(order.Mode, terms.Mode), order.Ask
+	_, chosen, err := e.Choose(ctx, s.GetProject(), order.Model)
+	if failure := pb.AsError(err); failure.GetKind() == pb.ErrorKind_ERROR_KIND_UNKNOWN_MODEL && order.Model != "" && order.Model == s.GetModel() {
+		failure.Message += " The session last ran with it, so name another."
+	}
+	if err != nil {
+		return nil, err
+	}
+	guarded, err := e.Begin(s, terms)
+	if err != nil {
+		return nil, err
+	}
+	provider, err := e.provider(ctx, chosen)
 	if err != nil {
 		return nil, err
 	}
 
-	instances := []*plugin.Instance{provider}
+	releases := []func(){provider.Release, guarded.End}
 	kit := &session.Kit{
-		Model:   &model{&plugin.Conversation{Instance: provider, ID: s.GetId(), Model: chosen.Model}, chosen},
+		Start:   &pb.RunStart{Model: chosen.Ref(), Mode: terms.Mode, Unconfined: terms.UnconfinedShell},
+		Model:   &model{Conversation: &plugin.Conversation{Instance: provider, ID: s.GetId(), Model: chosen.Model}, setup: chosen},
 		System:  fmt.Sprintf(system, s.GetProject(), runtime.GOOS, s.GetCreated().AsTime().Format(time.DateOnly)),
 		Backoff: agent.DefaultBackoff,
 		Release: func() {
-			for _, instance := range instances {
-				instance.Release()
+			for _, release := range releases {
+				release()
 			}
+			e.auditProvider(s, chosen)
 		},
+	}
+	if terms.Mode == pb.Mode_MODE_READ_ONLY {
+		kit.System += readOnly
 	}
 	for _, p := range plugins {
 		if len(p.Tools) == 0 {
 			continue
 		}
-		instance := e.Use(p, s.GetId(), s.GetProject())
-		instances = append(instances, instance)
+		call, release := guarded.Use(p)
+		releases = append(releases, release)
 		for _, tool := range p.Tools {
-			kit.Tools = append(kit.Tools, &agent.Tool{Spec: tool.Spec(), Plugin: p.Name, ReadOnly: tool.ReadOnly, Call: instance.Call})
+			kit.Tools = append(kit.Tools, &agent.Tool{
+				Spec: tool.Spec(), Plugin: p.Name, ReadOnly: tool.ReadOnly,
+				Call: func(ctx context.Context, c *pb.ToolCall, output func(string)) (*pb.ToolResult, error) {
+					return call(ctx, tool.ReadOnly, c, output)
+				},
+			})
 		}
 	}
 	return kit, nil
-}
-
-// Root returns the real path of a folder that can be a project.
-func (e *Equipment) Root(path string) (string, error) { return machine.Root(path, e.Folders.All()) }
-
-// Use returns the instance of a plugin that works on project for owner.
-func (e *Equipment) Use(p *plugin.Plugin, owner, project string) *plugin.Instance {
-	return e.Supervisor.Use(plugin.Spec{
-		Plugin: p, Owner: owner,
-		Permissions: func() (policy.Permissions, error) { return e.Permissions(p, project) },
-	})
-}
-
-// Permissions returns what the plugin is launched with, in project or, if that is empty, as a provider.
-func (e *Equipment) Permissions(p *plugin.Plugin, project string) (policy.Permissions, error) {
-	facts, err := machine.Survey(p.Permissions, e.Folders.All(), project)
-	if err != nil {
-		return policy.Permissions{}, err
-	}
-	var opened *policy.Project
-	if project != "" {
-		opened = machine.Project(project, e.Install)
-	}
-	return policy.Resolve(policy.Request{Asked: p.Permissions, Dir: p.Dir, Machine: facts, Project: opened}), nil
 }

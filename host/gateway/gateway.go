@@ -1,5 +1,6 @@
 // Package gateway is a plugin's only way out to the network. A provider speaks
 // plain HTTP to it, and it adds TLS and the key, for that API's routes alone.
+// Commands get a proxy, which asks about each connection.
 package gateway
 
 import (
@@ -13,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/netip"
 	"net/url"
 	"path"
 	"strings"
@@ -38,15 +40,21 @@ type Endpoint struct {
 
 // A Gateway holds the host's connections to endpoints.
 type Gateway struct {
+	// Resolve looks up the hosts that commands ask for.
+	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
+
 	transport *http.Transport
 	log       hclog.Logger
 }
 
 // New returns a gateway that honours the user's proxy variables.
 func New(log hclog.Logger) *Gateway {
-	return &Gateway{log: log, transport: &http.Transport{
+	resolve := func(ctx context.Context, host string) ([]netip.Addr, error) {
+		return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	}
+	return &Gateway{log: log, Resolve: resolve, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
+		DialContext:         dialer.DialContext,
 		TLSHandshakeTimeout: 15 * time.Second,
 		IdleConnTimeout:     90 * time.Second,
 		ForceAttemptHTTP2:   true,
@@ -160,14 +168,19 @@ func (e Endpoint) explain(err error) *pb.Error {
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	if untrusted || notTLS {
-		return pb.Errorf(pb.ErrorKind_ERROR_KIND_WRONG_ENDPOINT, "Can't connect securely to %s: %v.", e.URL.Host, err)
+	insecure := pb.Errorf(pb.ErrorKind_ERROR_KIND_WRONG_ENDPOINT, "Can't connect securely to %s: %v.", e.URL.Host, err)
+	switch {
+	case untrusted:
+		return insecure.WithFix("If its certificate is your own, or your company's, name the authority's file in $SSL_CERT_FILE.")
+	case notTLS:
+		return insecure.WithFix(`If it is a local server, its "baseUrl" in models.json should start with http://.`)
 	}
 	return pb.Errorf(pb.ErrorKind_ERROR_KIND_NETWORK, "The connection to %s broke: %s.", e.URL.Host, e.redact(err.Error()))
 }
 
 func refuse(w http.ResponseWriter, err *pb.Error) {
 	w.Header().Set(sdk.GatewayErrorHeader, err.GetMessage())
+	w.Header().Set(sdk.GatewayFixHeader, err.GetFix())
 	w.Header().Set(sdk.GatewayKindHeader, err.GetKind().String())
 	w.WriteHeader(http.StatusBadGateway)
 }

@@ -48,21 +48,3 @@ func Root(path string, private []string) (string, error) {
 	}
 	return root, nil
 }
-
-// Project returns the facts of the project at root. Installed are Skep's
-// own programs, which lie in the project when the project is Skep.
-func Project(root string, installed ...string) *policy.Project {
-	project := &policy.Project{Root: root}
-	git := filepath.Join(root, ".git")
-	candidates := []string{filepath.Join(git, "config"), filepath.Join(git, "hooks")}
-	if info, err := os.Lstat(git); err == nil && info.Mode().IsRegular() {
-		candidates = []string{git} // It names the repository.
-	}
-	for _, path := range append(candidates, installed...) {
-		// A mount would follow a link, and show the sandbox whatever that names.
-		if target, err := filepath.EvalSymlinks(path); err == nil && target == path && policy.Within(path, root) {
-			project.Protected = append(project.Protected, path)
-		}
-	}
-	return project
-}

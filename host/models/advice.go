@@ -31,6 +31,6 @@ func (m *Model) Advise(err *pb.Error) *pb.Error {
 var advice = map[pb.ErrorKind]string{
 	pb.ErrorKind_ERROR_KIND_QUOTA:      "Add credit with the provider, or choose another model.",
 	pb.ErrorKind_ERROR_KIND_RATE_LIMIT: "Wait and go on, or choose another model.",
-	pb.ErrorKind_ERROR_KIND_OVERFLOW:   "Start a new session, or choose a model with a larger window.",
+	pb.ErrorKind_ERROR_KIND_OVERFLOW:   "Send less in a new session, or use a larger window: another model's, or a local server's context size.",
 	pb.ErrorKind_ERROR_KIND_REFUSED:    "Word the request another way, or choose another model.",
 }

@@ -1,7 +1,10 @@
 package models
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"os"
@@ -111,6 +114,9 @@ func (m *Model) run(ctx context.Context, command string) (string, *pb.Error) {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
 	cmd.Dir, cmd.WaitDelay = filepath.Dir(m.path), time.Second
 	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		err = fmt.Errorf("%w: %.300s", err, bytes.TrimSpace(exit.Stderr))
+	}
 	if err != nil {
 		return "", pb.Errorf(pb.ErrorKind_ERROR_KIND_AUTH, "The command that gives the key of %s failed: %v.", m.GetProvider(), err).
 			WithFix("It is in %s. Run it yourself to see why.", m.path)

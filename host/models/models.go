@@ -72,8 +72,8 @@ type List struct {
 }
 
 // Load reads models.json. A mistake in one model's entry leaves the others usable.
-// Apis are those that some plugin speaks.
-func Load(path string, apis []string) (*List, error) {
+// Apis are those that some plugin speaks, and addresses replace the named providers' own.
+func Load(path string, apis []string, addresses map[string]string) (*List, error) {
 	var content struct {
 		Providers map[string]providerEntry `json:"providers"`
 	}
@@ -82,7 +82,7 @@ func Load(path string, apis []string) (*List, error) {
 		return nil, err
 	}
 	const shape = "It should look like this:\n\n%s"
-	if content.Providers == nil && len(file.Keys()) > 0 {
+	if keys := file.Keys(); len(keys) > 0 && !slices.Contains(keys, "providers") {
 		return nil, file.Errorf(nil, `there is no "providers" object`).WithFix(shape, Example)
 	}
 	list := &List{Path: path}
@@ -93,7 +93,8 @@ func Load(path string, apis []string) (*List, error) {
 			return nil, file.Errorf(at, "the provider name %q is empty, has a slash or is used twice", name).
 				WithFix("Give each provider a plain name of its own.")
 		}
-		if provider.BaseURL != "" && provider.API != "" && provider.Models == nil {
+		// Pi's files also have entries that only change one of its built-in providers.
+		if provider.Models == nil && (provider.API != "" || slices.Contains(file.Keys(at...), "model")) {
 			return nil, file.Errorf(at, `the provider %q has no "models"`, name).WithFix(shape, Example)
 		}
 		for j, entry := range provider.Models {
@@ -102,7 +103,7 @@ func Load(path string, apis []string) (*List, error) {
 					WithFix("Add the id that the server knows it by.")
 			}
 			m := newModel(path, name, provider, entry)
-			m.problem = m.locate(file, cmp.Or(entry.BaseURL, provider.BaseURL), apis)
+			m.problem = m.locate(file, cmp.Or(addresses[name], entry.BaseURL, provider.BaseURL), apis)
 			list.Models = append(list.Models, m)
 		}
 	}
@@ -140,6 +141,7 @@ func (m *Model) locate(file *settings.File, address string, apis []string) *pb.E
 		return file.Errorf(at("baseUrl"), `the "baseUrl" of %s has a user name in it`, m.Ref()).
 			WithFix(`Put credentials in "apiKey" or "headers".`)
 	}
+	endpoint.Path = strings.TrimSuffix(strings.TrimSuffix(endpoint.Path, "/"), "/chat/completions") // Vendors' docs show the whole URL.
 	m.URL = endpoint
 	if !slices.Contains(apis, m.GetApi()) {
 		return file.Errorf(at("api"), `no plugin speaks the "api" of %s, %q`, m.Ref(), m.GetApi()).

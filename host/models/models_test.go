@@ -15,7 +15,7 @@ import (
 func load(t *testing.T, content, ref string) (*models.Model, models.Credentials, error) {
 	path := filepath.Join(t.TempDir(), "models.json")
 	hosttest.Write(t, path, content)
-	list, err := models.Load(path, []string{"openai-completions"})
+	list, err := models.Load(path, []string{"openai-completions"}, nil)
 	if err != nil {
 		return nil, models.Credentials{}, err
 	}
@@ -79,6 +79,9 @@ func TestAMistakeIsNamedWithItsLineAndAFix(t *testing.T) {
 		`used twice`:                                     with(`"a"`, `"z"`),
 		"needs $UNSET_KEY":                               with("KEY", "$UNSET_KEY"),
 		"exit status 3":                                  with("KEY", "!exit 3"),
+		"exit status 4: locked":                          with("KEY", "!echo locked >&2; exit 4"),
+		"line 5, column 15: this is not a JSON value":    with(`"KEY"`, "sk-secret"),
+		`each of "models" must be an object`:             with(`[{"id": "org/m", "contextWindow": 64000}]`, `["m"]`),
 		"line break":                                     with("KEY", `a\nb`),
 		"No model is set up":                             " \n",
 	} {

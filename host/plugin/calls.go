@@ -12,27 +12,41 @@ import (
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
-// Call runs one of the plugin's tools.
+// stopGrace is how long a stopped tool has to tidy up. Git, say, has its locks to remove.
+const stopGrace = 2 * time.Second
+
+// Call runs one of the plugin's tools. When it returns the tool has ended, even if ctx ended first.
 func (i *Instance) Call(ctx context.Context, call *pb.ToolCall, output func(string)) (*pb.ToolResult, error) {
 	p, err := i.ready(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := pb.NewToolServiceClient(p.conn).Call(ctx, &pb.CallRequest{Call: call})
-	for err == nil {
-		var resp *pb.CallResponse
-		if resp, err = stream.Recv(); err != nil {
-			break
+	streamCtx, finish := context.WithCancel(context.WithoutCancel(ctx))
+	defer finish()
+	stream, err := pb.NewToolServiceClient(p.conn).Call(streamCtx)
+	if err != nil {
+		return nil, i.explain(ctx, p, err)
+	}
+	_ = stream.Send(&pb.CallRequest{Call: call}) // Recv has the cause of a failure.
+	defer context.AfterFunc(ctx, func() {
+		_ = stream.CloseSend()
+		select {
+		case <-time.After(stopGrace):
+			i.Stop()
+		case <-streamCtx.Done():
 		}
-		if result := resp.GetResult(); result != nil {
+	})()
+	for {
+		resp, err := stream.Recv()
+		switch result := resp.GetResult(); {
+		case err != nil, result.GetIsError() && ctx.Err() != nil:
+			return nil, i.explain(ctx, p, err)
+		case result != nil:
 			i.succeeded()
 			return result, nil
 		}
 		output(resp.GetOutput())
 	}
-	return nil, i.explain(ctx, p, err)
 }
 
 // A Conversation is one run's requests to a provider. Each sends only what the last one lacked.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -27,8 +27,11 @@ type process struct {
 	ctx  context.Context
 	stop context.CancelFunc
 
-	started chan struct{} // closed once conn is set
-	conn    *grpc.ClientConn
+	replaced atomic.Bool // whether it was stopped to make way for another
+
+	started  chan struct{} // closed once conn and confined are set
+	conn     *grpc.ClientConn
+	confined sandbox.Process
 
 	done    chan struct{} // closed once err and endedAt are set
 	err     error
@@ -41,9 +44,11 @@ func newProcess(ctx context.Context) *process {
 	return p
 }
 
-func (p *process) ended() bool {
+func (p *process) ended() bool { return isClosed(p.done) }
+
+func isClosed(c chan struct{}) bool {
 	select {
-	case <-p.done:
+	case <-c:
 		return true
 	default:
 		return false
@@ -60,6 +65,9 @@ func (p *process) run(i *Instance, delay time.Duration) {
 	case <-p.ctx.Done():
 		p.err = errClosed
 	}
+	if p.replaced.Load() {
+		p.err = ErrReplaced
+	}
 	p.endedAt = time.Now()
 }
 
@@ -68,15 +76,16 @@ const gatewaySocket = "gateway"
 // serve launches the plugin, and returns why it ended.
 func (p *process) serve(i *Instance) error {
 	s, plugin := i.supervisor, i.spec.Plugin
-	permissions, err := i.spec.Permissions()
+	confinement, err := i.spec.Confine(p.ctx)
 	if err != nil {
 		return err
 	}
-	confined := &confined{ctx: p.ctx, runner: s.runner, name: plugin.Name, exited: make(chan struct{}), spec: sandbox.Spec{
-		Permissions: permissions,
+	confined := &confined{ctx: p.ctx, runner: confinement.Runner, name: plugin.Name, exited: make(chan struct{}), spec: sandbox.Spec{
+		Permissions: confinement.Permissions,
 		Command:     slices.Concat([]string{plugin.Binary()}, plugin.Command[1:]),
 		State:       i.state,
-		Caches:      filepath.Join(i.state, "caches"),
+		Caches:      i.spec.Caches,
+		Network:     i.spec.Network,
 	}}
 	var stderr firstWords
 	client := goplugin.NewClient(&goplugin.ClientConfig{
@@ -128,12 +137,15 @@ func (p *process) serve(i *Instance) error {
 		if late {
 			err = fmt.Errorf("it gave no handshake within %v", s.timing.Handshake)
 		}
-		return startFailure(s.runner, plugin.Name, err, stderr.String())
+		return startFailure(confinement.Runner, plugin.Name, err, stderr.String())
 	}
 
-	p.conn = protocol.(*goplugin.GRPCClient).Conn
+	p.conn, p.confined = protocol.(*goplugin.GRPCClient).Conn, confined.process
 	close(p.started)
 	<-confined.exited
+	if limit, ok := errors.AsType[*pb.Error](confined.exit); ok {
+		return limit
+	}
 	return pb.Errorf(pb.ErrorKind_ERROR_KIND_CRASH, "The %s plugin died (%s).", plugin.Name, describeExit(confined.exit)).
 		WithFix("It restarts for the next call. Skep's log has what it printed.")
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -14,13 +16,14 @@ import (
 
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/sdk/pb"
 )
 
 // Timing is how patient a supervisor is. A zero field takes its default.
 type Timing struct {
 	// Handshake is how long a plugin has to start.
 	Handshake time.Duration
-	// Idle is how long a process lives with no user.
+	// Idle is how long a process lives with no user and no job.
 	Idle time.Duration
 	// Backoff is the wait after a second crash in a row. It doubles with each
 	// further one, six times at most. The first restart is at once.
@@ -29,7 +32,6 @@ type Timing struct {
 
 // A Supervisor owns every plugin process of one host.
 type Supervisor struct {
-	runner sandbox.Runner
 	state  string
 	log    hclog.Logger
 	timing Timing
@@ -47,8 +49,8 @@ type instanceKey struct{ plugin, owner string }
 var errClosed = errors.New("the host is closing")
 
 // NewSupervisor returns a supervisor that keeps its instances' files in the folder state.
-func NewSupervisor(runner sandbox.Runner, state string, log hclog.Logger, timing Timing) *Supervisor {
-	s := &Supervisor{runner: runner, state: state, log: log, instances: map[instanceKey]*Instance{}, timing: Timing{
+func NewSupervisor(state string, log hclog.Logger, timing Timing) *Supervisor {
+	s := &Supervisor{state: state, log: log, instances: map[instanceKey]*Instance{}, timing: Timing{
 		Handshake: cmp.Or(timing.Handshake, 15*time.Second),
 		Idle:      cmp.Or(timing.Idle, 10*time.Minute),
 		Backoff:   cmp.Or(timing.Backoff, 200*time.Millisecond),
@@ -70,10 +72,19 @@ type Spec struct {
 	Plugin *Plugin
 	// Owner tells a plugin's instances apart: a session for tools, an endpoint for a provider.
 	Owner string
-	// Permissions is asked before each launch.
-	Permissions func() (policy.Permissions, error)
+	// Confine is asked before each launch.
+	Confine func(context.Context) (Confinement, error)
+	// Caches and Network are as in [sandbox.Spec].
+	Caches  string
+	Network sandbox.Network
 	// Gateway, if set, answers on the instance's gateway socket.
 	Gateway http.Handler
+}
+
+// A Confinement is what a process is held to, and by what.
+type Confinement struct {
+	Runner      sandbox.Runner
+	Permissions policy.Permissions
 }
 
 // An Instance is a plugin at work for one owner. Its process comes and goes.
@@ -82,10 +93,11 @@ type Instance struct {
 	spec       Spec
 	state      string
 
-	process *process
-	users   int
-	idle    *time.Timer
-	crashes int // in a row, with no finished call between
+	process  *process
+	users    int
+	idle     *time.Timer
+	released time.Time
+	crashes  int // in a row, with no finished call between
 }
 
 // Use returns the instance, which is not idle until it is released. It starts
@@ -114,14 +126,81 @@ func (i *Instance) Release() {
 	if i.users--; i.users > 0 {
 		return
 	}
-	i.idle = time.AfterFunc(s.timing.Idle, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if i.users == 0 && i.process != nil {
-			i.process.stop()
-			i.process = nil
+	i.idle, i.released = time.AfterFunc(s.timing.Idle, i.stopIfIdle), time.Now()
+	idle := slices.DeleteFunc(slices.Collect(maps.Values(s.instances)), func(i *Instance) bool { return i.users > 0 || i.process == nil })
+	slices.SortFunc(idle, func(a, b *Instance) int { return b.released.Compare(a.released) })
+	for _, old := range idle[min(len(idle), maxIdle):] {
+		old.idle.Reset(0)
+	}
+}
+
+// maxIdle is how many processes wait for their next run. Past that, the oldest stop early.
+const maxIdle = 12
+
+func (i *Instance) stopIfIdle() {
+	s := i.supervisor
+	running := i.Running()
+	busy := running != nil && running.Busy()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case i.users > 0 || i.process == nil:
+	case busy:
+		i.idle.Reset(s.timing.Idle)
+	default:
+		i.process.stop()
+		i.process = nil
+	}
+}
+
+// Running returns the instance's process, or nil if none has started.
+func (i *Instance) Running() sandbox.Process {
+	i.supervisor.mu.Lock()
+	defer i.supervisor.mu.Unlock()
+	if i.process != nil && isClosed(i.process.started) && !i.process.ended() {
+		return i.process.confined
+	}
+	return nil
+}
+
+// ErrReplaced is the error of a call whose process the host ended.
+var ErrReplaced = &pb.Error{Message: "The sandbox was ended during this call."}
+
+// Stop ends the process, if there is one, and waits until it is gone. The next call starts another.
+func (i *Instance) Stop() {
+	i.supervisor.mu.Lock()
+	p := i.process
+	i.process = nil
+	i.supervisor.mu.Unlock()
+	if p != nil {
+		p.replaced.Store(true)
+		p.stop()
+		<-p.done
+	}
+}
+
+// Update holds the process, if there is one, to the permissions. If it has to
+// end the process for that, it reports whether jobs ended with it.
+func (i *Instance) Update(permissions policy.Permissions) (endedJobs bool) {
+	i.supervisor.mu.Lock()
+	p := i.process
+	i.supervisor.mu.Unlock()
+	if p == nil {
+		return false
+	}
+	select {
+	case <-p.done:
+		if !isClosed(p.started) {
+			i.Stop() // What kept it from starting may have changed, so this is no crash to wait out.
 		}
-	})
+		return false
+	case <-p.started:
+	}
+	if !p.confined.Update(permissions) {
+		endedJobs = p.confined.Busy()
+		i.Stop()
+	}
+	return endedJobs
 }
 
 // current returns the instance's process, starting one if need be. It needs the mutex.

@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"context"
 	"encoding/json"
 	"net"
 	"os"
@@ -36,15 +37,15 @@ func newRig(t *testing.T, timing plugin.Timing, script string) *rig {
 	install, dir := hosttest.Install(t), t.TempDir()
 	p := &plugin.Plugin{Dir: dir, Manifest: &sdk.Manifest{Name: "trial", Command: []string{"run"}, Permissions: sdk.Permissions{Commands: true}}}
 	r := &rig{T: t, log: filepath.Join(t.TempDir(), "log")}
-	r.spec = plugin.Spec{Plugin: p, Permissions: func() (policy.Permissions, error) {
+	runner := sandbox.Bubblewrap{Program: hosttest.Must(machine.Program("bwrap", "")), Init: filepath.Join(install, "skep-init")}
+	r.spec = plugin.Spec{Plugin: p, Caches: filepath.Join(t.TempDir(), "caches"), Confine: func(context.Context) (plugin.Confinement, error) {
 		facts, err := machine.Survey(p.Permissions, nil, "")
-		facts.Toolchains = []string{install}
-		return policy.Resolve(policy.Request{Asked: p.Permissions, Dir: dir, Machine: facts}), err
+		facts.Toolchains, facts.Caches = []string{install}, nil
+		return plugin.Confinement{Runner: runner, Permissions: policy.Resolve(policy.Request{Asked: p.Permissions, Dir: dir, Machine: facts})}, err
 	}}
 	r.script(script)
-	runner := sandbox.Bubblewrap{Program: hosttest.Must(machine.Program("bwrap", "")), Init: filepath.Join(install, "skep-init")}
 	log := hosttest.Must(os.Create(r.log))
-	r.Supervisor = plugin.NewSupervisor(runner, t.TempDir(), hclog.New(&hclog.LoggerOptions{Output: log, Level: hclog.Debug}), timing)
+	r.Supervisor = plugin.NewSupervisor(t.TempDir(), hclog.New(&hclog.LoggerOptions{Output: log, Level: hclog.Debug}), timing)
 	t.Cleanup(func() { r.Close(); _ = log.Close() })
 	return r
 }
@@ -105,14 +106,18 @@ func TestAPluginThatKeepsCrashingWaitsBeforeItsNextStart(t *testing.T) {
 	}
 }
 
-func TestAPluginStopsWhenIdleButNotWhileInUse(t *testing.T) {
+func TestAPluginStopsWhenIdleButNotWhileInUseOrWhileAJobRuns(t *testing.T) {
 	r := newRig(t, plugin.Timing{Idle: time.Millisecond}, countStarts)
 	held := r.Use(r.spec)
 	hosttest.Must(r.bash("sleep 0.1"))
 	r.wantStarts("1")
+	hosttest.Must(r.bash("(sleep 0.3; echo >/tmp/job) &"))
 	held.Release()
 	hosttest.Eventually(t, "it stops", func() bool { return r.logged("plugin process exited") })
 	r.wantStarts("2")
+	if got, _ := r.bash("ls /tmp/job"); got != "/tmp/job" {
+		t.Error("it was stopped while a job ran:", got)
+	}
 }
 
 func TestAFailedStartNamesThePluginAndARetryWorks(t *testing.T) {

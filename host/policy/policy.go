@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 )
@@ -60,6 +61,11 @@ type Limits struct {
 	Processes int `json:"processes"`
 	MemoryMB  int `json:"memoryMB"`
 	OutputMB  int `json:"outputMB"`
+}
+
+// Or returns the limits, with other's in place of those that are zero.
+func (l Limits) Or(other Limits) Limits {
+	return Limits{cmp.Or(l.Processes, other.Processes), cmp.Or(l.MemoryMB, other.MemoryMB), cmp.Or(l.OutputMB, other.OutputMB)}
 }
 
 // Access returns what the process can do with path.

@@ -29,10 +29,12 @@ type Request struct {
 
 // The reasons that other packages tell apart.
 const (
-	WhatPrivate   = "private files"
-	WhatProtected = "protected"
-	WhatSkep      = "Skep's data"
-	WhatWorktree  = "the rest of the checkout"
+	WhatProject    = "project"
+	WhatRepository = "repository"
+	WhatPrivate    = "private files"
+	WhatProtected  = "protected"
+	WhatSkep       = "Skep's data"
+	WhatWorktree   = "the rest of the checkout"
 )
 
 // Resolve returns the plugin's permissions.
@@ -83,9 +85,9 @@ func (p *Permissions) addProject(r Request) {
 	if project.Worktree != "" {
 		p.add(WhatWorktree, Read, project.Worktree)
 	}
-	p.add("project", write, project.Root)
+	p.add(WhatProject, write, project.Root)
 	if p.AnyProgram {
-		p.add("repository", write, project.Repository...)
+		p.add(WhatRepository, write, project.Repository...)
 		maps.Copy(p.HomeFiles, project.HomeFiles)
 	}
 	granted := p.addGrants(r.Grants, write)

@@ -120,9 +120,10 @@ func (f *feed) take(from *follower) backlog {
 
 // progress is what has happened in a run that no node records yet.
 type progress struct {
-	last  uint32
-	draft pb.Draft
-	calls []*runningCall
+	last      uint32
+	draft     pb.Draft
+	calls     []*runningCall
+	questions []*pb.Event
 	// notice is a retry that is being waited out, or a halt.
 	notice *pb.Event
 }
@@ -139,6 +140,10 @@ func (p *progress) add(event *pb.Event) {
 		p.notice = nil
 	case *pb.Event_Retry, *pb.Event_Halt:
 		p.draft, p.notice = pb.Draft{}, event
+	case *pb.Event_Question:
+		p.questions = append(p.questions, event)
+	case *pb.Event_Answered:
+		p.questions = slices.DeleteFunc(p.questions, func(e *pb.Event) bool { return e.GetQuestion().GetId() == kind.Answered })
 	case *pb.Event_ToolStart:
 		p.calls = append(p.calls, &runningCall{start: kind.ToolStart})
 	case *pb.Event_ToolOutput:
@@ -173,5 +178,5 @@ func (p *progress) replay(session string) []*pb.Event {
 			&pb.Event{Session: session, Kind: &pb.Event_ToolStart{ToolStart: call.start}},
 			&pb.Event{Session: session, Kind: &pb.Event_ToolOutput{ToolOutput: output}})
 	}
-	return events
+	return append(events, p.questions...)
 }

@@ -14,19 +14,21 @@ import (
 )
 
 // A run is the work that one message sets off. Its goroutine owns the
-// conversation; others only add to its queue, or cancel it.
+// conversation; others only add to its queue, answer it or cancel it.
 type run struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	begun  chan struct{} // closed once journal is set
 	done   chan struct{} // closed once the session is free for the next run
 
-	journal *journal
-	context *memory.Context
+	journal  *journal
+	context  *memory.Context
+	attended bool
 
-	mu     sync.Mutex
-	queue  []*pb.Node
-	ending bool
+	mu        sync.Mutex
+	queue     []*pb.Node
+	questions []*question
+	ending    bool
 }
 
 func newRun(ctx context.Context) *run {
@@ -38,7 +40,7 @@ func newRun(ctx context.Context) *run {
 // begin logs the run's first nodes, in one commit.
 func (r *run) begin(j *journal, path []*pb.Node, kit *Kit, text string) {
 	r.journal, r.context = j, memory.Of(path)
-	nodes := []*pb.Node{{Kind: &pb.Node_RunStart{RunStart: &pb.RunStart{Model: kit.Model.Ref()}}}}
+	nodes := []*pb.Node{{Kind: &pb.Node_RunStart{RunStart: kit.Start}}}
 	prompt := &pb.Prompt{System: kit.System}
 	for _, tool := range kit.Tools {
 		prompt.Tools = append(prompt.Tools, tool.Spec)
@@ -72,22 +74,23 @@ func (r *run) work(kit *Kit) {
 	_ = r.journal.close() // Followers have been told of a failure.
 }
 
-// enqueue logs a message for later. It returns nil if the run will take no more.
-func (r *run) enqueue(m Message) *pb.Node {
+// add logs a node from outside the run: a notice, or a message to queue. It reports false if the run will take no more.
+func (r *run) add(node *pb.Node) bool {
 	select {
 	case <-r.begun:
 	case <-r.done:
-		return nil
+		return false
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.ending || r.ctx.Err() != nil {
-		return nil
+	queued := node.GetQueued() != nil
+	if r.ending || queued && r.ctx.Err() != nil {
+		return false
 	}
-	node := &pb.Node{Kind: &pb.Node_Queued{Queued: &pb.Queued{Text: m.Text, Delivery: m.Delivery}}}
-	r.journal.append(node)
-	r.queue = append(r.queue, node)
-	return node
+	if r.journal.append(node); queued {
+		r.queue = append(r.queue, node)
+	}
+	return true
 }
 
 // goOn delivers what waited for the agent to finish: all steering, or else one

@@ -3,8 +3,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -16,6 +18,8 @@ import (
 
 // A Kit is what one run works with.
 type Kit struct {
+	// Start says how the run is set up, for the log.
+	Start   *pb.RunStart
 	Model   agent.Model
 	Tools   []*agent.Tool
 	System  string
@@ -24,15 +28,30 @@ type Kit struct {
 	Release func()
 }
 
-// Equip returns the kit for a run of session. An empty model leaves the choice to it.
-type Equip func(ctx context.Context, session *pb.Session, model string) (*Kit, error)
+// An Order is what a run asks of [Equip].
+type Order struct {
+	Session *pb.Session
+	// Model and Mode may be unset, which leaves the choice to the settings.
+	Model string
+	Mode  pb.Mode
+	// Ask puts a question to the user, and waits. It is for the run's calls to use.
+	Ask func(context.Context, *pb.Question) pb.Choice
+}
+
+// Equip returns the kit for a run.
+type Equip func(context.Context, Order) (*Kit, error)
 
 // A Message is what a user sends.
 type Message struct {
 	// Session is a whole id, or empty to start a session in Project.
 	Session, Project string
-	Text, Model      string
+	Text             string
 	Delivery         pb.Delivery
+	// Model and Mode, if unset, stay as in the session's last run.
+	Model string
+	Mode  pb.Mode
+	// Attended says that someone will answer questions.
+	Attended bool
 }
 
 // Sessions are all the sessions of a store, as one host sees them.
@@ -77,7 +96,8 @@ func (s *Sessions) Send(ctx context.Context, m Message) (id string, after uint32
 			after, err = s.start(ctx, r, writer, m)
 			return m.Session, after, err
 		}
-		if node := r.enqueue(m); node != nil {
+		node := &pb.Node{Kind: &pb.Node_Queued{Queued: &pb.Queued{Text: m.Text, Delivery: m.Delivery}}}
+		if r.add(node) {
 			return m.Session, node.GetId() - 1, r.journal.sync()
 		}
 		select {
@@ -129,7 +149,9 @@ func (s *Sessions) start(ctx context.Context, r *run, writer *store.Writer, m Me
 	if err != nil {
 		return 0, err
 	}
-	kit, err := s.equip(r.ctx, session, m.Model)
+	last := lastStart(path)
+	r.attended = m.Attended
+	kit, err := s.equip(r.ctx, Order{session, cmp.Or(m.Model, last.GetModel()), cmp.Or(m.Mode, last.GetMode()), r.Ask})
 	if err != nil {
 		return 0, err
 	}
@@ -142,11 +164,25 @@ func (s *Sessions) start(ctx context.Context, r *run, writer *store.Writer, m Me
 	return session.GetLast(), r.journal.sync()
 }
 
+func lastStart(path []*pb.Node) *pb.RunStart {
+	for _, node := range slices.Backward(path) {
+		if start := node.GetRunStart(); start != nil {
+			return start
+		}
+	}
+	return nil
+}
+
+// running returns the session's run in this host, if it has one.
+func (s *Sessions) running(id string) *run {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.runs[id]
+}
+
 // Stop ends the session's run, if it has one, and waits until it has.
 func (s *Sessions) Stop(ctx context.Context, id string) error {
-	s.mu.Lock()
-	r := s.runs[id]
-	s.mu.Unlock()
+	r := s.running(id)
 	if r == nil {
 		writer, err := s.acquire(ctx, id)
 		if err != nil {

@@ -68,7 +68,11 @@ const mendIt = "Mend it there. The file is JSON, and may have comments and trail
 func (f *File) decode(value any) (err error) {
 	// The newline ends a comment on the last line.
 	if f.tree, err = hujson.Parse(append(f.text, '\n')); err != nil {
-		return pb.Setupf("%s, %s.", f.path, strings.TrimPrefix(err.Error(), "hujson: ")).WithFix(mendIt)
+		cause := strings.TrimPrefix(err.Error(), "hujson: ")
+		if where, _, found := strings.Cut(cause, "invalid literal"); found {
+			cause = where + "this is not a JSON value; text needs double quotes" // It could be a key, so it isn't quoted.
+		}
+		return pb.Setupf("%s, %s.", f.path, cause).WithFix(mendIt)
 	}
 	standard := f.tree.Clone()
 	standard.Standardize() // Offsets stay as they are.
@@ -78,9 +82,22 @@ func (f *File) decode(value any) (err error) {
 		if field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]; field != "" {
 			what = fmt.Sprintf("%q", field)
 		}
+		if before := bytes.TrimSpace(standard.Pack()[:f.start(int(wrong.Offset))]); bytes.HasSuffix(before, []byte("[")) || bytes.HasSuffix(before, []byte(",")) {
+			what = "each of " + what
+		}
 		return f.errorAt(int(wrong.Offset), "%s must be %s, but is a JSON %s", what, describe(wrong.Type), wrong.Value).WithFix(mendIt)
 	}
 	return err
+}
+
+// start returns where the innermost value that holds the byte before offset begins.
+func (f *File) start(offset int) (start int) {
+	for value := range f.tree.All() {
+		if value.StartOffset < offset && offset <= value.EndOffset {
+			start = value.StartOffset
+		}
+	}
+	return start
 }
 
 func describe(t reflect.Type) string {

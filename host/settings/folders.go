@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -52,13 +53,19 @@ func makeFolder(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-// All returns each folder once.
-func (f Folders) All() []string {
-	if f.Config == f.Data {
-		return []string{f.Config}
+// Private returns what no plugin may see: both folders, and any file elsewhere that one of the user's is a link to.
+func (f Folders) Private() []string {
+	paths := slices.Compact([]string{f.Config, f.Data})
+	for _, file := range []string{f.Models(), f.Settings()} {
+		if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
+			paths = append(paths, target)
+		}
 	}
-	return []string{f.Config, f.Data}
+	return paths
 }
+
+// Settings is the path of the user's settings.json.
+func (f Folders) Settings() string { return filepath.Join(f.Config, "settings.json") }
 
 // Models is the path of models.json.
 func (f Folders) Models() string { return filepath.Join(f.Config, "models.json") }

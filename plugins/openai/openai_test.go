@@ -104,6 +104,8 @@ func TestEveryShapeOfStreamIsRead(t *testing.T) {
 		`(a b)|c d|x:t{"é":1}`: {Thinking: "a b", Text: "c d", Calls: []scripted.Call{{ID: "x", Name: "t", Args: []byte(`{"é":1}`)}}},
 		"(why)|so":             events("null", `{"choices":[]}`, `{"choices":null}`, delta(`"content":"so","reasoning":"why"`), done),
 		"no marker":            events(`{"choices":[{"delta":{"content":"no marker"},"finish_reason":"stop"}]}`),
+		"in parts":             events(delta(`"content":[{"type":"text","text":"in "},{"type":"text","text":"parts"}]`), done),
+		"unterminated":         raw(200, "text/event-stream", `data: {"choices":[{"delta":{"content":"unterminated"},"finish_reason":"stop"}]}`),
 		"I won't":              events(delta(`"content":null,"refusal":"I won't"`), done),
 		"a:t{}|b:u{}": events(
 			delta(`"tool_calls":[{"index":0,"id":"a","function":{"name":"t","arguments":"{"}}]`),
@@ -152,6 +154,11 @@ func TestFailuresAreToldApart(t *testing.T) {
 		{refuse(400, "Something else"), "BAD_REQUEST", ""},
 		{events(`{"error":{"code":429,"message":"Slow down"}}`), "RATE_LIMIT", "Slow down"},
 		{events(`{"choices":[{"finish_reason":"content_filter"}]}`), "REFUSED", ""},
+		{events(delta(`"content":"hal"`), `{"object":"error","message":"boom","code":500}`, "[DONE]"), "OVERLOADED", "boom"},
+		{raw(200, "text/event-stream", "error: {\"code\":400,\"message\":\"over the context size\"}\n\ndata: [DONE]\n\n"), "OVERFLOW", "over the"},
+		{events("[DONE]"), "NETWORK", ""},
+		{raw(200, "text/event-stream", `data: {"choi`), "NETWORK", ""},
+		{raw(200, "text/plain", "Ollama is running"), "WRONG_ENDPOINT", "Ollama is running"},
 		{events(delta(`"content":"cut"`)), "NETWORK", ""},
 		{scripted.Reply{Text: "cut", Drop: true}, "NETWORK", ""},
 	} {

@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"math"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/tidwall/gjson"
 
 	"github.com/skep-agent/skep/plugins/internal/apierror"
 	"github.com/skep-agent/skep/sdk"
@@ -33,16 +36,31 @@ type chunk struct {
 		FinishReason string `json:"finish_reason"`
 		Usage        *usage `json:"usage"`
 	} `json:"choices"`
-	Usage *usage `json:"usage"`
-	Error any    `json:"error"`
+	Usage  *usage `json:"usage"`
+	Error  any    `json:"error"`
+	Object string `json:"object"`
 }
 
 type delta struct {
-	Content          string      `json:"content"`
+	Content          content     `json:"content"`
 	Refusal          string      `json:"refusal"`
 	ReasoningContent string      `json:"reasoning_content"`
 	Reasoning        string      `json:"reasoning"`
 	ToolCalls        []callDelta `json:"tool_calls"`
+}
+
+// content is text, which some servers send as a list of parts.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if value := gjson.ParseBytes(data); value.IsArray() {
+		for _, part := range value.Get("#.text").Array() {
+			*c += content(pb.ValidText(part.String()))
+		}
+	} else {
+		*c = content(pb.ValidText(value.String()))
+	}
+	return nil
 }
 
 type callDelta struct {
@@ -65,10 +83,10 @@ type usage struct {
 
 // A reader turns chunks into a reply.
 type reader struct {
-	reply    *sdk.Reply
-	finished bool
-	calls    map[int]openCall // by the server's index
-	nextCall uint32
+	reply           *sdk.Reply
+	begun, finished bool
+	calls           map[int]openCall // by the server's index
+	nextCall        uint32
 }
 
 type openCall struct {
@@ -78,7 +96,8 @@ type openCall struct {
 
 func readReply(resp *http.Response, reply *sdk.Reply) error {
 	r := &reader{reply: reply, calls: map[int]openCall{}, nextCall: firstCallPart}
-	switch mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); mediaType {
+	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	switch mediaType {
 	case "text/html":
 		return pb.Errorf(pb.ErrorKind_ERROR_KIND_WRONG_ENDPOINT, "The server answered with a web page.")
 	case "application/json":
@@ -91,28 +110,51 @@ func readReply(resp *http.Response, reply *sdk.Reply) error {
 		}
 		return pb.Errorf(pb.ErrorKind_ERROR_KIND_WRONG_ENDPOINT, "The server's answer is not a chat completion: %.200s", body)
 	}
+	return r.readStream(resp, mediaType)
+}
 
-	events := ssestream.NewDecoder(resp)
+func (r *reader) readStream(resp *http.Response, mediaType string) error {
+	// Past the end, a server that holds the connection open loses it. Others keep it for the next request.
+	body := resp.Body
+	linger := time.AfterFunc(math.MaxInt64, func() { _ = body.Close() })
+	defer linger.Stop()
+	var start limitedBuffer
+	// Some servers leave the last event unterminated, and llama.cpp names an error's field "error".
+	resp.Body = io.NopCloser(io.MultiReader(io.TeeReader(body, &start), strings.NewReader("\n\n")))
+	events, done := ssestream.NewDecoder(resp), false
 	for events.Next() {
 		data := bytes.TrimSpace(events.Event().Data)
 		if string(data) == "[DONE]" {
-			drain(resp.Body)
-			return nil
-		}
-		if err := r.take(data); err != nil {
+			done = true
+			linger.Reset(200 * time.Millisecond)
+		} else if err := r.take(data); err != nil && !done {
+			if !json.Valid(data) && !events.Next() {
+				return apierror.Broken(cmp.Or(events.Err(), io.ErrUnexpectedEOF)) // It was cut off.
+			}
 			return err
+		} else if r.finished && !done {
+			linger.Reset(2 * time.Second) // Usage may follow.
 		}
 	}
-	if r.finished {
+	_, failure, hasFailure := strings.Cut("\n"+string(start), "\nerror:")
+	switch {
+	case r.finished || done && r.begun:
 		return nil
+	case hasFailure:
+		line, _, _ := strings.Cut(failure, "\n")
+		return apierror.FromStream([]byte(line))
+	case mediaType != "text/event-stream" && !r.begun && events.Err() == nil:
+		return pb.Errorf(pb.ErrorKind_ERROR_KIND_WRONG_ENDPOINT, "The server's answer is not a chat completion: %.200s", start)
 	}
 	return apierror.Broken(cmp.Or(events.Err(), io.ErrUnexpectedEOF))
 }
 
-// drain reads to the end, so that the connection serves the next request. A server that holds it open loses it.
-func drain(body io.ReadCloser) {
-	defer time.AfterFunc(200*time.Millisecond, func() { _ = body.Close() }).Stop()
-	_, _ = io.Copy(io.Discard, body)
+// A limitedBuffer keeps the first 4 KB written to it.
+type limitedBuffer []byte
+
+func (b *limitedBuffer) Write(p []byte) (int, error) {
+	*b = append(*b, p[:min(len(p), 4<<10-len(*b))]...)
+	return len(p), nil
 }
 
 func (r *reader) take(data []byte) error {
@@ -123,7 +165,7 @@ func (r *reader) take(data []byte) error {
 	if err := json.Unmarshal(data, &c); err != nil {
 		return pb.Errorf(pb.ErrorKind_ERROR_KIND_WRONG_ENDPOINT, "The server sent what is not a chat completion: %.200s", data)
 	}
-	if c.Error != nil {
+	if c.Error != nil || c.Object == "error" {
 		return apierror.FromStream(data)
 	}
 	r.takeUsage(c.Usage)
@@ -134,6 +176,7 @@ func (r *reader) take(data []byte) error {
 	r.takeUsage(choice.Usage)
 	if d := cmp.Or(choice.Delta, choice.Message); d != nil {
 		r.takeDelta(d)
+		r.begun = r.begun || d.Content != "" || d.Refusal != "" || d.ToolCalls != nil
 	}
 	r.finished = r.finished || choice.FinishReason != "" || choice.Delta == nil && choice.Message != nil
 	switch choice.FinishReason {
@@ -156,7 +199,7 @@ func (r *reader) takeDelta(d *delta) {
 		thinking := &pb.Thinking{Text: text, Api: api, Signature: []byte(field)}
 		r.reply.Add(thinkingPart, &pb.Part{Kind: &pb.Part_Thinking{Thinking: thinking}})
 	}
-	if text := d.Content + d.Refusal; text != "" {
+	if text := string(d.Content) + d.Refusal; text != "" {
 		r.reply.Add(textPart, pb.TextPart(text))
 	}
 	for i, c := range d.ToolCalls {

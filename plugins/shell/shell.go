@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -26,12 +28,14 @@ const (
 // New returns the plugin. Commands get its working directory and its environment.
 func New() sdk.Plugin {
 	s := &shell{findBash: sync.OnceValues(func() (string, error) { return exec.LookPath("bash") })}
+	s.outputMB, _ = strconv.Atoi(os.Getenv(sdk.OutputLimitEnv))
 	return sdk.Plugin{Tools: map[string]sdk.Tool{"bash": sdk.Typed(s.bash)}}
 }
 
 type shell struct {
 	findBash func() (string, error)
 	logs     logs
+	outputMB int
 }
 
 type bashArgs struct {
@@ -58,8 +62,10 @@ func (s *shell) bash(ctx context.Context, call *sdk.Call, args bashArgs) (*pb.To
 	}
 
 	timeout := cmp.Or(time.Duration(args.Timeout*float64(time.Second)), usualTimeout)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
 	defer cancel()
+	ctx, flooded := context.WithCancelCause(ctx)
+	defer flooded(nil)
 	cmd := exec.CommandContext(ctx, bash, argv...)
 	cmd.Args[0], cmd.Env = "bash", environment()
 
@@ -68,12 +74,37 @@ func (s *shell) bash(ctx context.Context, call *sdk.Call, args bashArgs) (*pb.To
 		output.add(text)
 		live.add(text)
 	}}
-	end, err := run(cmd, &text)
+	end, err := run(cmd, &limited{Writer: &text, left: s.outputMB << 20, exceeded: func() { flooded(errFlood) }})
 	if err != nil {
 		return nil, fmt.Errorf("can't run bash: %w", err)
 	}
 	text.flush()
-	return report(output.finish(), end, timeout), nil
+	cause := "Stopped."
+	switch why := context.Cause(ctx); {
+	case errors.Is(why, errTimeout):
+		cause = fmt.Sprintf("Timed out after %g seconds. Raise timeout, or run it in the background.", timeout.Seconds())
+	case errors.Is(why, errFlood):
+		cause = fmt.Sprintf("Ended after %d MB of output. Send it to a file, or the user can raise limits.outputMB in their settings.json.", s.outputMB)
+	}
+	return report(output.finish(), end, cause), nil
+}
+
+var errTimeout, errFlood = errors.New("timeout"), errors.New("too much output")
+
+// limited calls exceeded once more than left bytes have been written. Zero is no limit.
+type limited struct {
+	io.Writer
+	left     int
+	exceeded func()
+}
+
+func (l *limited) Write(p []byte) (int, error) {
+	if l.left > 0 {
+		if l.left -= len(p); l.left <= 0 {
+			l.exceeded()
+		}
+	}
+	return l.Writer.Write(p)
 }
 
 func writeScript(command string) (string, error) {
@@ -92,15 +123,15 @@ func environment() []string {
 	})
 }
 
-func report(output string, end ending, timeout time.Duration) *pb.ToolResult {
+func report(output string, end ending, whyCancelled string) *pb.ToolResult {
 	code := int32(end.status.ExitStatus())
 	if end.status.Signaled() {
 		code = 128 + int32(end.status.Signal())
 	}
 	var note string
 	switch {
-	case end.cancelled: // After a stop no one reads the result, so this is the timeout.
-		note = fmt.Sprintf("Timed out after %g seconds, exit status %d. Raise timeout, or run it in the background.", timeout.Seconds(), code)
+	case end.cancelled:
+		note = fmt.Sprintf("%s Exit status %d.", whyCancelled, code)
 	case end.status.Signaled():
 		note = fmt.Sprintf("Ended by signal %d (%[1]s), exit status %d.", end.status.Signal(), code)
 	case code != 0:

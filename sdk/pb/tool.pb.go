@@ -159,9 +159,9 @@ const file_sdk_pb_tool_proto_rawDesc = "" +
 	"\fCallResponse\x12\x18\n" +
 	"\x06output\x18\x01 \x01(\tH\x00R\x06output\x12-\n" +
 	"\x06result\x18\x02 \x01(\v2\x13.skep.v1.ToolResultH\x00R\x06resultB\x06\n" +
-	"\x04kind2D\n" +
-	"\vToolService\x125\n" +
-	"\x04Call\x12\x14.skep.v1.CallRequest\x1a\x15.skep.v1.CallResponse0\x01B#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
+	"\x04kind2F\n" +
+	"\vToolService\x127\n" +
+	"\x04Call\x12\x14.skep.v1.CallRequest\x1a\x15.skep.v1.CallResponse(\x010\x01B#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
 
 var (
 	file_sdk_pb_tool_proto_rawDescOnce sync.Once

@@ -28,8 +28,9 @@ const (
 //
 // ToolService runs the tools that a plugin's manifest lists.
 type ToolServiceClient interface {
-	// Call streams any amount of output, then one result. Cancelling the stream stops the tool.
-	Call(ctx context.Context, in *CallRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CallResponse], error)
+	// Call takes one call, and streams any amount of output and then one result. If the
+	// host closes its side first, the user has stopped the run: the tool has two seconds to end.
+	Call(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CallRequest, CallResponse], error)
 }
 
 type toolServiceClient struct {
@@ -40,24 +41,18 @@ func NewToolServiceClient(cc grpc.ClientConnInterface) ToolServiceClient {
 	return &toolServiceClient{cc}
 }
 
-func (c *toolServiceClient) Call(ctx context.Context, in *CallRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CallResponse], error) {
+func (c *toolServiceClient) Call(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CallRequest, CallResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &ToolService_ServiceDesc.Streams[0], ToolService_Call_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
 	x := &grpc.GenericClientStream[CallRequest, CallResponse]{ClientStream: stream}
-	if err := x.ClientStream.SendMsg(in); err != nil {
-		return nil, err
-	}
-	if err := x.ClientStream.CloseSend(); err != nil {
-		return nil, err
-	}
 	return x, nil
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type ToolService_CallClient = grpc.ServerStreamingClient[CallResponse]
+type ToolService_CallClient = grpc.BidiStreamingClient[CallRequest, CallResponse]
 
 // ToolServiceServer is the server API for ToolService service.
 // All implementations must embed UnimplementedToolServiceServer
@@ -65,8 +60,9 @@ type ToolService_CallClient = grpc.ServerStreamingClient[CallResponse]
 //
 // ToolService runs the tools that a plugin's manifest lists.
 type ToolServiceServer interface {
-	// Call streams any amount of output, then one result. Cancelling the stream stops the tool.
-	Call(*CallRequest, grpc.ServerStreamingServer[CallResponse]) error
+	// Call takes one call, and streams any amount of output and then one result. If the
+	// host closes its side first, the user has stopped the run: the tool has two seconds to end.
+	Call(grpc.BidiStreamingServer[CallRequest, CallResponse]) error
 	mustEmbedUnimplementedToolServiceServer()
 }
 
@@ -77,7 +73,7 @@ type ToolServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedToolServiceServer struct{}
 
-func (UnimplementedToolServiceServer) Call(*CallRequest, grpc.ServerStreamingServer[CallResponse]) error {
+func (UnimplementedToolServiceServer) Call(grpc.BidiStreamingServer[CallRequest, CallResponse]) error {
 	return status.Error(codes.Unimplemented, "method Call not implemented")
 }
 func (UnimplementedToolServiceServer) mustEmbedUnimplementedToolServiceServer() {}
@@ -102,15 +98,11 @@ func RegisterToolServiceServer(s grpc.ServiceRegistrar, srv ToolServiceServer) {
 }
 
 func _ToolService_Call_Handler(srv interface{}, stream grpc.ServerStream) error {
-	m := new(CallRequest)
-	if err := stream.RecvMsg(m); err != nil {
-		return err
-	}
-	return srv.(ToolServiceServer).Call(m, &grpc.GenericServerStream[CallRequest, CallResponse]{ServerStream: stream})
+	return srv.(ToolServiceServer).Call(&grpc.GenericServerStream[CallRequest, CallResponse]{ServerStream: stream})
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type ToolService_CallServer = grpc.ServerStreamingServer[CallResponse]
+type ToolService_CallServer = grpc.BidiStreamingServer[CallRequest, CallResponse]
 
 // ToolService_ServiceDesc is the grpc.ServiceDesc for ToolService service.
 // It's only intended for direct use with grpc.RegisterService,
@@ -124,6 +116,7 @@ var ToolService_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "Call",
 			Handler:       _ToolService_Call_Handler,
 			ServerStreams: true,
+			ClientStreams: true,
 		},
 	},
 	Metadata: "sdk/pb/tool.proto",

@@ -75,7 +75,9 @@ type ListModelsResponse struct {
 	// Where models.json is, or should be made.
 	Path string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
 	// A models.json to start from.
-	Example       string `protobuf:"bytes,4,opt,name=example,proto3" json:"example,omitempty"`
+	Example string `protobuf:"bytes,4,opt,name=example,proto3" json:"example,omitempty"`
+	// Why there is no default although there are models.
+	Problem       *pb.Error `protobuf:"bytes,5,opt,name=problem,proto3" json:"problem,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -136,6 +138,13 @@ func (x *ListModelsResponse) GetExample() string {
 		return x.Example
 	}
 	return ""
+}
+
+func (x *ListModelsResponse) GetProblem() *pb.Error {
+	if x != nil {
+		return x.Problem
+	}
+	return nil
 }
 
 type ModelStatus struct {
@@ -1196,6 +1205,7 @@ type RunCommandResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in SendResponse.
 	After         uint32 `protobuf:"varint,1,opt,name=after,proto3" json:"after,omitempty"`
+	Output        string `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1235,6 +1245,13 @@ func (x *RunCommandResponse) GetAfter() uint32 {
 		return x.After
 	}
 	return 0
+}
+
+func (x *RunCommandResponse) GetOutput() string {
+	if x != nil {
+		return x.Output
+	}
+	return ""
 }
 
 type ListPortsRequest struct {
@@ -1550,7 +1567,9 @@ type AllowRequest struct {
 	// Empty grants it to the whole project.
 	Session string `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
 	// A path may be relative to the project, or start with ~.
-	Permission    *pb.Permission `protobuf:"bytes,3,opt,name=permission,proto3" json:"permission,omitempty"`
+	Permission *pb.Permission `protobuf:"bytes,3,opt,name=permission,proto3" json:"permission,omitempty"`
+	// The user has read what it means.
+	Confirmed     bool `protobuf:"varint,4,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1606,12 +1625,21 @@ func (x *AllowRequest) GetPermission() *pb.Permission {
 	return nil
 }
 
+func (x *AllowRequest) GetConfirmed() bool {
+	if x != nil {
+		return x.Confirmed
+	}
+	return false
+}
+
 type AllowResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As it was stored.
 	Permission *pb.Permission `protobuf:"bytes,1,opt,name=permission,proto3" json:"permission,omitempty"`
 	// What it opens, in plain words.
-	Meaning       string `protobuf:"bytes,2,opt,name=meaning,proto3" json:"meaning,omitempty"`
+	Meaning string `protobuf:"bytes,2,opt,name=meaning,proto3" json:"meaning,omitempty"`
+	// It opens so much that it was not granted. Send it again, confirmed.
+	Unconfirmed   bool `protobuf:"varint,3,opt,name=unconfirmed,proto3" json:"unconfirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1658,6 +1686,13 @@ func (x *AllowResponse) GetMeaning() string {
 		return x.Meaning
 	}
 	return ""
+}
+
+func (x *AllowResponse) GetUnconfirmed() bool {
+	if x != nil {
+		return x.Unconfirmed
+	}
+	return false
 }
 
 type RevokeRequest struct {
@@ -2180,7 +2215,9 @@ func (x *FileAccess) GetBy() string {
 }
 
 type DoctorRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Optional. Its settings are checked too.
+	Project       string `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2213,6 +2250,13 @@ func (x *DoctorRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use DoctorRequest.ProtoReflect.Descriptor instead.
 func (*DoctorRequest) Descriptor() ([]byte, []int) {
 	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *DoctorRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
 }
 
 type DoctorResponse struct {
@@ -2326,12 +2370,13 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\n" +
 	"\x18host/api/apipb/api.proto\x12\vskep.api.v1\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\x1a\x15sdk/pb/provider.proto\x1a\x14sdk/pb/session.proto\"-\n" +
 	"\x11ListModelsRequest\x12\x18\n" +
-	"\aproject\x18\x01 \x01(\tR\aproject\"\x99\x01\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\"\xc3\x01\n" +
 	"\x12ListModelsResponse\x120\n" +
 	"\x06models\x18\x01 \x03(\v2\x18.skep.api.v1.ModelStatusR\x06models\x12#\n" +
 	"\rdefault_model\x18\x02 \x01(\tR\fdefaultModel\x12\x12\n" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12\x18\n" +
-	"\aexample\x18\x04 \x01(\tR\aexample\"\x8b\x01\n" +
+	"\aexample\x18\x04 \x01(\tR\aexample\x12(\n" +
+	"\aproblem\x18\x05 \x01(\v2\x0e.skep.v1.ErrorR\aproblem\"\x8b\x01\n" +
 	"\vModelStatus\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12$\n" +
 	"\x05model\x18\x02 \x01(\v2\x0e.skep.v1.ModelR\x05model\x12\x1a\n" +
@@ -2395,9 +2440,10 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x11RunCommandRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x17\n" +
 	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x1a\n" +
-	"\battended\x18\x03 \x01(\bR\battended\"*\n" +
+	"\battended\x18\x03 \x01(\bR\battended\"B\n" +
 	"\x12RunCommandResponse\x12\x14\n" +
-	"\x05after\x18\x01 \x01(\rR\x05after\",\n" +
+	"\x05after\x18\x01 \x01(\rR\x05after\x12\x16\n" +
+	"\x06output\x18\x02 \x01(\tR\x06output\",\n" +
 	"\x10ListPortsRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\")\n" +
 	"\x11ListPortsResponse\x12\x14\n" +
@@ -2414,18 +2460,20 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\aholders\x18\x01 \x03(\v2\x13.skep.api.v1.HolderR\aholders\x12&\n" +
 	"\x06grants\x18\x02 \x03(\v2\x0e.skep.v1.GrantR\x06grants\x12\x1a\n" +
 	"\bdetected\x18\x03 \x03(\tR\bdetected\x12*\n" +
-	"\bfallback\x18\x04 \x01(\v2\x0e.skep.v1.ErrorR\bfallback\"w\n" +
+	"\bfallback\x18\x04 \x01(\v2\x0e.skep.v1.ErrorR\bfallback\"\x95\x01\n" +
 	"\fAllowRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x123\n" +
 	"\n" +
 	"permission\x18\x03 \x01(\v2\x13.skep.v1.PermissionR\n" +
-	"permission\"^\n" +
+	"permission\x12\x1c\n" +
+	"\tconfirmed\x18\x04 \x01(\bR\tconfirmed\"\x80\x01\n" +
 	"\rAllowResponse\x123\n" +
 	"\n" +
 	"permission\x18\x01 \x01(\v2\x13.skep.v1.PermissionR\n" +
 	"permission\x12\x18\n" +
-	"\ameaning\x18\x02 \x01(\tR\ameaning\"^\n" +
+	"\ameaning\x18\x02 \x01(\tR\ameaning\x12 \n" +
+	"\vunconfirmed\x18\x03 \x01(\bR\vunconfirmed\"^\n" +
 	"\rRevokeRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x123\n" +
 	"\n" +
@@ -2461,8 +2509,9 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x16\n" +
 	"\x06access\x18\x02 \x01(\tR\x06access\x12\x14\n" +
 	"\x05paths\x18\x03 \x03(\tR\x05paths\x12\x0e\n" +
-	"\x02by\x18\x04 \x01(\tR\x02by\"\x0f\n" +
-	"\rDoctorRequest\"<\n" +
+	"\x02by\x18\x04 \x01(\tR\x02by\")\n" +
+	"\rDoctorRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\"<\n" +
 	"\x0eDoctorResponse\x12*\n" +
 	"\x06checks\x18\x01 \x03(\v2\x12.skep.api.v1.CheckR\x06checks\"]\n" +
 	"\x05Check\x12\x12\n" +
@@ -2549,8 +2598,8 @@ var file_host_api_apipb_api_proto_goTypes = []any{
 	(*DoctorRequest)(nil),           // 39: skep.api.v1.DoctorRequest
 	(*DoctorResponse)(nil),          // 40: skep.api.v1.DoctorResponse
 	(*Check)(nil),                   // 41: skep.api.v1.Check
-	(*pb.Model)(nil),                // 42: skep.v1.Model
-	(*pb.Error)(nil),                // 43: skep.v1.Error
+	(*pb.Error)(nil),                // 42: skep.v1.Error
+	(*pb.Model)(nil),                // 43: skep.v1.Model
 	(pb.Mode)(0),                    // 44: skep.v1.Mode
 	(*pb.Session)(nil),              // 45: skep.v1.Session
 	(*pb.Node)(nil),                 // 46: skep.v1.Node
@@ -2563,69 +2612,70 @@ var file_host_api_apipb_api_proto_goTypes = []any{
 }
 var file_host_api_apipb_api_proto_depIdxs = []int32{
 	2,  // 0: skep.api.v1.ListModelsResponse.models:type_name -> skep.api.v1.ModelStatus
-	42, // 1: skep.api.v1.ModelStatus.model:type_name -> skep.v1.Model
-	43, // 2: skep.api.v1.ModelStatus.problem:type_name -> skep.v1.Error
-	7,  // 3: skep.api.v1.OpenProjectResponse.request:type_name -> skep.api.v1.ProjectRequest
-	44, // 4: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
-	45, // 5: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
-	45, // 6: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
-	46, // 7: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
-	47, // 8: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
-	44, // 9: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
-	48, // 10: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
-	49, // 11: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
-	36, // 12: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
-	50, // 13: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
-	43, // 14: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
-	51, // 15: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
-	51, // 16: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
-	51, // 17: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
-	52, // 18: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
-	38, // 19: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
-	37, // 20: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
-	41, // 21: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
-	43, // 22: skep.api.v1.Check.problem:type_name -> skep.v1.Error
-	0,  // 23: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
-	3,  // 24: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
-	5,  // 25: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
-	8,  // 26: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
-	10, // 27: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
-	12, // 28: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
-	14, // 29: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
-	16, // 30: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
-	18, // 31: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
-	20, // 32: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
-	22, // 33: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
-	24, // 34: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
-	26, // 35: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
-	28, // 36: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
-	30, // 37: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
-	32, // 38: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
-	34, // 39: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
-	39, // 40: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
-	1,  // 41: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
-	4,  // 42: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
-	6,  // 43: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
-	9,  // 44: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
-	11, // 45: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
-	13, // 46: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
-	15, // 47: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
-	17, // 48: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
-	19, // 49: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
-	21, // 50: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
-	23, // 51: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
-	25, // 52: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
-	27, // 53: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
-	29, // 54: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
-	31, // 55: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
-	33, // 56: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
-	35, // 57: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
-	40, // 58: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
-	41, // [41:59] is the sub-list for method output_type
-	23, // [23:41] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	42, // 1: skep.api.v1.ListModelsResponse.problem:type_name -> skep.v1.Error
+	43, // 2: skep.api.v1.ModelStatus.model:type_name -> skep.v1.Model
+	42, // 3: skep.api.v1.ModelStatus.problem:type_name -> skep.v1.Error
+	7,  // 4: skep.api.v1.OpenProjectResponse.request:type_name -> skep.api.v1.ProjectRequest
+	44, // 5: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
+	45, // 6: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
+	45, // 7: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
+	46, // 8: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
+	47, // 9: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
+	44, // 10: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
+	48, // 11: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
+	49, // 12: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
+	36, // 13: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
+	50, // 14: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
+	42, // 15: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
+	51, // 16: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
+	51, // 17: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
+	51, // 18: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
+	52, // 19: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
+	38, // 20: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
+	37, // 21: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
+	41, // 22: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
+	42, // 23: skep.api.v1.Check.problem:type_name -> skep.v1.Error
+	0,  // 24: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
+	3,  // 25: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
+	5,  // 26: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
+	8,  // 27: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
+	10, // 28: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
+	12, // 29: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
+	14, // 30: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
+	16, // 31: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
+	18, // 32: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
+	20, // 33: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
+	22, // 34: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
+	24, // 35: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
+	26, // 36: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
+	28, // 37: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
+	30, // 38: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
+	32, // 39: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
+	34, // 40: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
+	39, // 41: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
+	1,  // 42: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
+	4,  // 43: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
+	6,  // 44: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
+	9,  // 45: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
+	11, // 46: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
+	13, // 47: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
+	15, // 48: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
+	17, // 49: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
+	19, // 50: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
+	21, // 51: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
+	23, // 52: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
+	25, // 53: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
+	27, // 54: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
+	29, // 55: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
+	31, // 56: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
+	33, // 57: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
+	35, // 58: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
+	40, // 59: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
+	42, // [42:60] is the sub-list for method output_type
+	24, // [24:42] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_host_api_apipb_api_proto_init() }

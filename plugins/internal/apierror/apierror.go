@@ -37,7 +37,7 @@ func FromResponse(resp *http.Response) *pb.Error {
 
 // FromStream explains an error that came as an event, after a status of 200.
 func FromStream(data []byte) *pb.Error {
-	status := int(gjson.GetBytes(data, "error.code").Int())
+	status := int(cmp.Or(gjson.GetBytes(data, "error.code").Int(), gjson.GetBytes(data, "code").Int()))
 	if status < 400 || status > 599 {
 		status = http.StatusInternalServerError
 	}

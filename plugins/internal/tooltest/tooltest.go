@@ -56,7 +56,10 @@ func (c *Client) Stream(ctx context.Context, tool string, args Args, show func(s
 	if err != nil {
 		return nil, err
 	}
-	stream, err := c.tools.Call(ctx, &pb.CallRequest{Call: &pb.ToolCall{Name: tool, Arguments: string(arguments)}})
+	stream, err := c.tools.Call(ctx)
+	if err == nil {
+		err = stream.Send(&pb.CallRequest{Call: &pb.ToolCall{Name: tool, Arguments: string(arguments)}})
+	}
 	for err == nil {
 		var response *pb.CallResponse
 		if response, err = stream.Recv(); response.GetResult() != nil {

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/tool.proto.
  */
 export const file_sdk_pb_tool: GenFile = /*@__PURE__*/
-  fileDesc("ChFzZGsvcGIvdG9vbC5wcm90bxIHc2tlcC52MSIuCgtDYWxsUmVxdWVzdBIfCgRjYWxsGAEgASgLMhEuc2tlcC52MS5Ub29sQ2FsbCJPCgxDYWxsUmVzcG9uc2USEAoGb3V0cHV0GAEgASgJSAASJQoGcmVzdWx0GAIgASgLMhMuc2tlcC52MS5Ub29sUmVzdWx0SABCBgoEa2luZDJECgtUb29sU2VydmljZRI1CgRDYWxsEhQuc2tlcC52MS5DYWxsUmVxdWVzdBoVLnNrZXAudjEuQ2FsbFJlc3BvbnNlMAFCI1ohZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvc2RrL3BiYgZwcm90bzM", [file_sdk_pb_message]);
+  fileDesc("ChFzZGsvcGIvdG9vbC5wcm90bxIHc2tlcC52MSIuCgtDYWxsUmVxdWVzdBIfCgRjYWxsGAEgASgLMhEuc2tlcC52MS5Ub29sQ2FsbCJPCgxDYWxsUmVzcG9uc2USEAoGb3V0cHV0GAEgASgJSAASJQoGcmVzdWx0GAIgASgLMhMuc2tlcC52MS5Ub29sUmVzdWx0SABCBgoEa2luZDJGCgtUb29sU2VydmljZRI3CgRDYWxsEhQuc2tlcC52MS5DYWxsUmVxdWVzdBoVLnNrZXAudjEuQ2FsbFJlc3BvbnNlKAEwAUIjWiFnaXRodWIuY29tL3NrZXAtYWdlbnQvc2tlcC9zZGsvcGJiBnByb3RvMw", [file_sdk_pb_message]);
 
 /**
  * @generated from message skep.v1.CallRequest
@@ -71,12 +71,13 @@ export const CallResponseSchema: GenMessage<CallResponse> = /*@__PURE__*/
  */
 export const ToolService: GenService<{
   /**
-   * Call streams any amount of output, then one result. Cancelling the stream stops the tool.
+   * Call takes one call, and streams any amount of output and then one result. If the
+   * host closes its side first, the user has stopped the run: the tool has two seconds to end.
    *
    * @generated from rpc skep.v1.ToolService.Call
    */
   call: {
-    methodKind: "server_streaming";
+    methodKind: "bidi_streaming";
     input: typeof CallRequestSchema;
     output: typeof CallResponseSchema;
   },

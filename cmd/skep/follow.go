@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/skep-agent/skep/host/api"
+	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A follower shows one run, and answers its questions.
+type follower struct {
+	skep *api.Service
+	show func(*pb.Event) error
+	// user is nil if there is no one to ask.
+	user  *terminal
+	calls map[string]*pb.ToolCall
+}
+
+func newFollower(skep *api.Service, asJSON bool) *follower {
+	f := &follower{skep: skep, show: newProgress().show, user: openTerminal(), calls: map[string]*pb.ToolCall{}}
+	if asJSON {
+		f.show = func(event *pb.Event) error { return printJSON(event) }
+	}
+	return f
+}
+
+// drainTime is how long the end of a stopped run may take to print, should its reader have stalled.
+const drainTime = 2 * time.Second
+
+// follow shows each event after the given node, to the end of the run. If ctx ends first, it stops the run.
+func (f *follower) follow(ctx context.Context, session string, after uint32) error {
+	toTheEnd, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	shown := make(chan error, 1)
+	go func() { shown <- f.showToEnd(ctx, toTheEnd, &apipb.WatchRequest{Session: session, After: after}) }()
+	select {
+	case err := <-shown:
+		return err
+	case <-ctx.Done():
+	}
+	_, _ = f.skep.Stop(toTheEnd, &apipb.StopRequest{Session: session}) // The run's last event says how it ended.
+	select {
+	case err := <-shown:
+		return err
+	case <-time.After(drainTime):
+		return exitInterrupted
+	}
+}
+
+func (f *follower) showToEnd(ctx, toTheEnd context.Context, req *apipb.WatchRequest) error {
+	var end *pb.RunEnd
+	ended := errors.New("the run has ended")
+	err := f.skep.Follow(toTheEnd, req, func(resp *apipb.WatchResponse) error {
+		for _, event := range resp.GetEvents() {
+			if err := f.show(event); err != nil {
+				return err
+			}
+			f.answer(ctx, event)
+			if halt := event.GetHalt(); halt != nil {
+				return halt
+			}
+			if end = event.GetNode().GetRunEnd(); end != nil {
+				return ended
+			}
+		}
+		return nil
+	})
+	switch end.GetState() {
+	case pb.RunState_RUN_STATE_UNSPECIFIED:
+		return err
+	case pb.RunState_RUN_STATE_DONE:
+		return nil
+	case pb.RunState_RUN_STATE_FAILED:
+		return end.GetError()
+	default:
+		fmt.Fprintln(os.Stderr, "Stopped. `skep run --continue` goes on from here.")
+		return exitInterrupted
+	}
+}
+
+func (f *follower) answer(ctx context.Context, event *pb.Event) {
+	message := event.GetNode().GetMessage()
+	for call := range message.Calls() {
+		f.calls[call.GetId()] = call
+	}
+	delete(f.calls, message.Result().GetCallId())
+	if q := event.GetQuestion(); q != nil && f.user != nil {
+		choice := f.user.ask(ctx, q, f.calls[q.GetCallId()])
+		// A stop may have closed the question meanwhile.
+		_, _ = f.skep.Answer(ctx, &apipb.AnswerRequest{Session: event.GetSession(), Question: q.GetId(), Choice: choice})
+	}
+}

@@ -1,0 +1,83 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// Allow grants a permission.
+func (s *Service) Allow(ctx context.Context, req *apipb.AllowRequest) (*apipb.AllowResponse, error) {
+	root, err := s.Equipment.Root(req.GetProject())
+	if err != nil {
+		return nil, err
+	}
+	at, g := s.Equipment.Place(root), &pb.Grant{By: "skep allow"}
+	if g.Permission, err = at.Normalize(req.GetPermission()); err != nil {
+		return nil, err
+	}
+	if req.GetSession() != "" {
+		session, err := s.Store.Session(ctx, req.GetSession())
+		if err != nil {
+			return nil, err
+		}
+		root, g.Session, g.By = session.GetProject(), session.GetId(), "skep allow, for one session"
+	}
+	resp := &apipb.AllowResponse{Permission: g.GetPermission(), Meaning: at.Meaning(g.GetPermission())}
+	if resp.Unconfirmed = at.Caution(g.GetPermission()) != "" && !req.GetConfirmed(); resp.GetUnconfirmed() {
+		return resp, nil
+	}
+	return resp, s.Store.Grant(ctx, root, g)
+}
+
+// Revoke takes a permission back.
+func (s *Service) Revoke(ctx context.Context, req *apipb.RevokeRequest) (*apipb.RevokeResponse, error) {
+	root, err := s.Equipment.Root(req.GetProject())
+	if err != nil {
+		return nil, err
+	}
+	// A path may have gone since it was granted, or become a link.
+	at, typed := s.Equipment.Place(root), req.GetPermission()
+	normal, _ := at.Normalize(typed)
+	for _, p := range []*pb.Permission{typed, {Kind: typed.GetKind(), Target: at.Absolute(typed.GetTarget())}, normal} {
+		if had, err := s.Store.Revoke(ctx, root, p); had || err != nil {
+			return &apipb.RevokeResponse{}, err
+		}
+	}
+	return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_BAD_REQUEST, "There is no grant of %s in %s.", grant.Words(typed), root).
+		WithFix("`skep permissions` lists the grants, and `skep trust --revoke` takes back those that the project asked for.")
+}
+
+// Trust approves a project's request, or takes the approval back.
+func (s *Service) Trust(ctx context.Context, req *apipb.TrustRequest) (*apipb.TrustResponse, error) {
+	root, err := s.Equipment.Root(req.GetProject())
+	if err != nil {
+		return nil, err
+	}
+	if req.GetHash() == "" {
+		return &apipb.TrustResponse{}, s.Store.Trust(ctx, root, "", "taken back")
+	}
+	_, request, err := s.Equipment.Terms(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	if request.Hash != req.GetHash() {
+		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_BAD_REQUEST, "The project's request has changed since you saw it.").WithFix("Look at it again.")
+	}
+	return &apipb.TrustResponse{}, s.Store.Trust(ctx, root, request.Hash, strings.Join(request.Items, " "))
+}
+
+// ListAudit returns the latest of the audit trail.
+func (s *Service) ListAudit(ctx context.Context, req *apipb.ListAuditRequest) (*apipb.ListAuditResponse, error) {
+	entries, err := s.Store.AuditTrail(ctx, req.GetProject(), cmp.Or(req.GetLimit(), 100))
+	return &apipb.ListAuditResponse{Entries: entries}, err
+}
+
+// Answer settles an open question.
+func (s *Service) Answer(_ context.Context, req *apipb.AnswerRequest) (*apipb.AnswerResponse, error) {
+	return &apipb.AnswerResponse{}, s.Sessions.Answer(req.GetSession(), req.GetQuestion(), req.GetChoice())
+}

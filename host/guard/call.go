@@ -1,0 +1,145 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/host/plugin"
+	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/host/sandbox/boot"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A Call runs one of a plugin's tools. An error means that it gave no result.
+type Call func(ctx context.Context, readOnly bool, call *pb.ToolCall, output func(string)) (*pb.ToolResult, error)
+
+// A command is a call that may change something, while it runs.
+type command struct {
+	ctx  context.Context
+	call *pb.ToolCall
+	// questions are those about its connections. It can end before they are answered.
+	questions sync.WaitGroup
+}
+
+func (s *Session) call(ctx context.Context, t *tools, readOnly bool, call *pb.ToolCall, output func(string)) (*pb.ToolResult, error) {
+	if refusal := s.admit(ctx, t, readOnly, call); refusal != nil {
+		return s.annotate(refusal), nil
+	}
+	for again := true; ; again = false {
+		spent := s.grantedOnce()
+		h, result, err := s.attempt(ctx, t, readOnly, call, output)
+		if t.plugin.Permissions.Commands || !again {
+			s.takeBack(func(g *pb.Grant) bool { return slices.Contains(spent, g) })
+		}
+		if errors.Is(err, plugin.ErrReplaced) && readOnly && again {
+			continue // A read beside this one was granted something.
+		}
+		if err != nil {
+			failure := pb.AsError(err)
+			return nil, &pb.Error{Kind: failure.GetKind(), Message: failure.GetMessage(), Fix: s.annotate(pb.ToolError(failure.GetFix())).GetText()}
+		}
+		if t.unconfined {
+			return s.annotate(result), nil
+		}
+		if text := grant.NeedsUser(call, result); text != "" && h.AnyProgram {
+			return s.annotate(s.offerToRun(ctx, call, text, result, output)), nil
+		}
+		witness := &grant.Witness{Place: s.place, Permissions: h.Permissions, Listening: boot.ListeningPorts}
+		granted := s.request(ctx, call, witness.Denials(call, result, !readOnly))
+		switch {
+		case granted == nil:
+		case !h.AnyProgram && again:
+			continue // A file tool that failed has done nothing, so it can simply be run again.
+		default:
+			s.invite(granted)
+		}
+		return s.annotate(result), nil
+	}
+}
+
+// admit returns a refusal if the mode or the runner doesn't let the call start.
+func (s *Session) admit(ctx context.Context, t *tools, readOnly bool, call *pb.ToolCall) *pb.ToolResult {
+	s.mu.Lock()
+	terms := s.terms
+	s.mu.Unlock()
+	switch {
+	case readOnly:
+	case terms.Mode == pb.Mode_MODE_READ_ONLY && (!t.plugin.Permissions.Commands || t.unconfined):
+		return pb.ToolError("Not run: this run is read-only. Say what you would change instead.")
+	case terms.Mode == pb.Mode_MODE_ASK:
+		question := &pb.Question{CallId: call.GetId(), Text: "Run this call?", Choices: []pb.Choice{pb.Choice_CHOICE_ONCE, pb.Choice_CHOICE_NO}}
+		if terms.Ask(ctx, question) != pb.Choice_CHOICE_ONCE {
+			return pb.ToolError("Not run: each change needs the user's approval in this run, and this one didn't get it.")
+		}
+	}
+
+	// A runner that can't hide a private file starts no tool until the user has let it be read.
+	if native, err := s.Native(); err != nil || t.unconfined || !lacks(native, sandbox.PrivateFiles) {
+		return nil
+	}
+	h, err := s.hold(ctx, t)
+	if err != nil {
+		return nil // The call meets the same error.
+	}
+	var denials []*pb.Denial
+	for _, path := range paths(h.Permissions, policy.WhatPrivate) {
+		denials = append(denials, &pb.Denial{
+			Permission: &pb.Permission{Kind: grant.Read, Target: path},
+			Text:       fmt.Sprintf("%s is private, and this machine's sandbox can't hide it from any tool.", path),
+		})
+	}
+	if len(s.request(ctx, call, denials)) < len(denials) {
+		return pb.ToolError("Not run.")
+	}
+	return nil
+}
+
+// attempt runs the call once, under the permissions that it returns.
+func (s *Session) attempt(ctx context.Context, t *tools, readOnly bool, call *pb.ToolCall, output func(string)) (*holding, *pb.ToolResult, error) {
+	h, err := s.hold(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !readOnly && !t.unconfined {
+		if err := s.links.Break(ctx); err != nil {
+			return nil, nil, err
+		}
+		c := &command{ctx: ctx, call: call}
+		s.enter(c)
+		defer s.leave(c)
+	}
+	result, err := t.instance.Call(ctx, call, output)
+	return h, result, err
+}
+
+// invite has the model told that a command that failed can now work.
+func (s *Session) invite(granted []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.news = append(s.news, fmt.Sprintf("The user has now allowed %s. Run it again.", strings.Join(granted, " and ")))
+}
+
+// annotate adds to a result what the model has yet to be told.
+func (s *Session) annotate(result *pb.ToolResult) *pb.ToolResult {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	lines := s.news
+	for _, denial := range s.denials {
+		line := denial.GetText()
+		if permission := denial.GetPermission(); permission != nil {
+			line += fmt.Sprintf(" Only the user can open it, with `skep allow %s`.", grant.Words(permission))
+		}
+		lines = append(lines, line)
+	}
+	if lines != nil {
+		result.Text = strings.TrimLeft(strings.TrimRight(result.GetText(), "\n")+"\n\n[Sandbox: "+strings.Join(lines, "]\n[Sandbox: ")+"]", "\n")
+	}
+	result.Denials, s.news, s.denials = s.denials, nil, nil
+	return result
+}

@@ -1,0 +1,158 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/skep-agent/skep/host/gateway"
+	"github.com/skep-agent/skep/host/plugin"
+	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/host/project"
+	"github.com/skep-agent/skep/host/settings"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A Session is the guard of one session's tools. It lasts between runs, as their jobs do.
+type Session struct {
+	*workspace
+	id     string
+	copies func() (*project.Copies, error)
+	nudged chan struct{}
+
+	// asking puts one question at a time, so that an answer can settle the next.
+	asking sync.Mutex
+	// holding orders changes to the sandboxes.
+	holding sync.Mutex
+
+	mu      sync.Mutex
+	terms   *Terms
+	tools   map[string]*tools
+	once    []*pb.Grant
+	refused map[string]bool // by grant.Words, in this run
+	audited map[string]bool // addresses, in this run
+	command *command        // the call that may change something, while it runs
+	calls   int             // counts those calls
+	active  bool            // whether such a call or a job of one may be running
+	// news and denials wait for the model's next result.
+	news     []string
+	denials  []*pb.Denial
+	previews map[int]string
+}
+
+// Terms are what one run works under.
+type Terms struct {
+	settings.Settings
+	// Trusted is what the project asks for, if the user has approved that.
+	Trusted []*pb.Permission
+	// Ask puts a question to the user.
+	Ask func(context.Context, *pb.Question) pb.Choice
+
+	surveys sync.Map // from *plugin.Plugin to policy.Machine
+}
+
+// tools are one plugin's, in one session.
+type tools struct {
+	plugin     *plugin.Plugin
+	instance   *plugin.Instance
+	unconfined bool
+	// held is what the instance was last held to.
+	held *holding
+}
+
+// Begin returns the session's guard, for a run under these terms.
+func (g *Guard) Begin(session *pb.Session, terms *Terms) (*Session, error) {
+	w, err := g.open(session.GetProject())
+	if err != nil {
+		return nil, err
+	}
+	stored, _ := w.sessions.LoadOrStore(session.GetId(), w.newSession(session.GetId()))
+	s := stored.(*Session)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.terms, s.once, s.refused, s.audited = terms, nil, map[string]bool{}, map[string]bool{}
+	return s, nil
+}
+
+func (w *workspace) newSession(id string) *Session {
+	s := &Session{workspace: w, id: id, nudged: make(chan struct{}, 1), tools: map[string]*tools{}, previews: map[int]string{}}
+	s.copies = sync.OnceValues(func() (*project.Copies, error) {
+		watch, err := w.watch()
+		if err != nil {
+			return nil, err
+		}
+		dir, err := os.MkdirTemp(w.Scratch, "git")
+		return watch.Copies(dir), err
+	})
+	return s
+}
+
+// End takes back what was granted once. Jobs that had it are stopped.
+func (s *Session) End() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.once != nil {
+		s.once = nil
+		s.nudge()
+	}
+}
+
+// Use starts the plugin for this session, and returns how to call its tools and how to release it.
+func (s *Session) Use(p *plugin.Plugin) (call Call, release func()) {
+	s.mu.Lock()
+	old := s.tools[p.Name]
+	t := &tools{plugin: p, unconfined: s.terms.UnconfinedShell && p.Name == shellPlugin}
+	s.mu.Unlock()
+	if old != nil && old.unconfined != t.unconfined {
+		old.instance.Stop()
+	}
+	t.instance = s.Supervisor.Use(plugin.Spec{
+		Plugin: p, Owner: fmt.Sprintf("%p %t", s, t.unconfined),
+		Caches: filepath.Join(s.state, "caches", p.Name), Network: gateway.Proxy{Gateway: s.Gateway, Rules: s},
+		Confine: func(ctx context.Context) (plugin.Confinement, error) { return s.confine(ctx, p, t.unconfined) },
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tools[p.Name] = t
+	return func(ctx context.Context, readOnly bool, call *pb.ToolCall, output func(string)) (*pb.ToolResult, error) {
+		return s.call(ctx, t, readOnly, call, output)
+	}, t.instance.Release
+}
+
+// shellPlugin is the one plugin that a user's settings can unconfine.
+const shellPlugin = "shell"
+
+func (s *Session) allTools() []*tools {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.tools))
+}
+
+// stop ends the session's sandboxes, and all that runs in them.
+func (s *Session) stop() {
+	for _, t := range s.allTools() {
+		t.instance.Stop()
+	}
+}
+
+// tell has the user told now, and the model with its next result.
+func (s *Session) tell(text string) {
+	s.mu.Lock()
+	s.news = append(s.news, text)
+	s.mu.Unlock()
+	s.Notify(s.id, text)
+}
+
+// paths returns those that the permissions have for one reason.
+func paths(p policy.Permissions, what string) (paths []string) {
+	for _, files := range p.Files {
+		if files.What == what {
+			paths = append(paths, files.Paths...)
+		}
+	}
+	return paths
+}

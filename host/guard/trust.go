@@ -1,0 +1,68 @@
+package guard
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/host/settings"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A Request is what a project's own settings ask for.
+type Request struct {
+	Permissions []*pb.Permission
+	// Addresses has another base URL for some of the user's providers.
+	Addresses map[string]string
+	// Items say it all in plain words, and Hash is of those. Paths are
+	// real in them, so a link that is aimed elsewhere needs a new approval.
+	Items   []string
+	Hash    string
+	Trusted bool
+}
+
+// Terms returns what a run in the project works under, and what the project asks for.
+func (g *Guard) Terms(ctx context.Context, root string) (*Terms, *Request, error) {
+	loaded, err := g.Folders.Load(root)
+	if err != nil {
+		return nil, nil, err
+	}
+	terms := &Terms{Settings: loaded}
+	request, err := readRequest(g.Place(root), loaded.Request)
+	if err != nil || request.Items == nil {
+		return terms, request, err
+	}
+	approved, err := g.Store.Trusted(ctx, root)
+	if request.Trusted = approved == request.Hash; request.Trusted {
+		terms.Trusted = request.Permissions
+	}
+	return terms, request, err
+}
+
+func readRequest(at grant.Place, asked settings.Request) (*Request, error) {
+	r := &Request{Addresses: map[string]string{}}
+	for _, kind := range slices.Sorted(maps.Keys(asked.Permissions)) {
+		for _, target := range asked.Permissions[kind] {
+			permission, err := grant.New(kind, target)
+			if err != nil {
+				return nil, pb.Setupf(`In the "permissions" of %s, %v.`, at.Absolute(settings.ProjectFile), err).WithFix("Mend it there.")
+			}
+			// A team's file may name a path that only some of its machines have.
+			if permission, err = at.Normalize(permission); err == nil {
+				r.Permissions = append(r.Permissions, permission)
+				r.Items = append(r.Items, grant.Words(permission)+": "+at.Meaning(permission))
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(asked.Providers)) {
+		if address := asked.Providers[name].BaseURL; address != "" {
+			r.Addresses[name] = address
+			r.Items = append(r.Items, fmt.Sprintf("provider %q: Your key for it, and every request, go to %q.", name, address))
+		}
+	}
+	r.Hash = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", r.Items)))
+	return r, nil
+}
