@@ -56,6 +56,8 @@ func (s *survey) findCaches() {
 	for _, name := range toolHomes {
 		if path := s.locate("$" + name); !policy.Within(path, s.Home) {
 			s.addCache(policy.Cache{Path: path, Env: name})
+		} else if path == s.usual("$"+name) {
+			delete(s.env, name) // It then follows HOME, where a runner moves that.
 		}
 	}
 	for _, cache := range packageCaches {
@@ -98,8 +100,15 @@ func (s *survey) pinPnpmStore() {
 	}
 	// pnpm reads the first up to version 10, and the second since.
 	dir, _ := s.belowHome(s.inside("$PNPM_CONFIG_HOME"))
-	s.HomeFiles[dir+"/rc"] += fmt.Sprintf("store-dir=%q\n", store)
+	s.HomeFiles[dir+"/rc"] = withoutReferences(s.HomeFiles[".npmrc"]) + s.HomeFiles[dir+"/rc"] + fmt.Sprintf("store-dir=%q\n", store)
 	s.HomeFiles[dir+"/config.yaml"] += fmt.Sprintf("storeDir: %q\n", store)
+}
+
+// withoutReferences is for pnpm 10, which ignores all of a file that names an unset
+// variable. Until that is granted, it would look for private packages in the public registry.
+func withoutReferences(npmrc string) string {
+	lines := slices.Collect(strings.Lines(npmrc))
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "${") }), "")
 }
 
 // storeOnProjectDisk returns the store that pnpm has made for a project on another disk than the home folder.
