@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || darwin
 
 // Command skep-init is the first process of every sandbox. See package boot.
 package main

@@ -3,11 +3,9 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -40,26 +38,21 @@ func (b Bubblewrap) Probe(ctx context.Context) error {
 // A wrapped is a process under bubblewrap.
 type wrapped struct {
 	*process
-	network Network
 
 	mu       sync.Mutex
 	guarded  map[boot.Mount]os.FileInfo // the file that each guard was put on
-	forwards map[int][]net.Listener
+	forwards forwards
 }
 
 // Start implements [Runner].
-func (b Bubblewrap) Start(spec Spec) (_ Process, err error) {
-	base, err := newProcess(spec)
-	if err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			base.release()
-		}
-	}()
+func (b Bubblewrap) Start(spec Spec) (Process, error) {
+	return start(spec, func(base *process) (Process, error) { return b.launch(spec, base) })
+}
+
+func (b Bubblewrap) launch(spec Spec, base *process) (Process, error) {
 	p := spec.Permissions
-	w := &wrapped{process: base, network: spec.Network, guarded: map[boot.Mount]os.FileInfo{}, forwards: map[int][]net.Listener{}}
+	w := &wrapped{process: base, guarded: map[boot.Mount]os.FileInfo{}}
+	w.forwards = newForwards(spec, w.listenInside)
 	w.unguarded(guards(p))
 	plan := &plan{mask: filepath.Join(spec.State, "mask")}
 	plan.bind("--bind", base.sockets.Name(), socketDir)
@@ -85,16 +78,11 @@ func (b Bubblewrap) Start(spec Spec) (_ Process, err error) {
 
 	cmd := exec.Command(b.Program, slices.Concat(args, plan.arguments(), []string{"--", initPath})...)
 	cmd.Dir, cmd.Env = "/", env
-	if err := base.launch(cmd, boot.Config{Command: spec.Command, Mounts: plan.byInit}); err != nil {
+	cmd.ExtraFiles = []*os.File{nil} // It closes any SocketsFD that the host inherited.
+	if err := base.launch(cmd, boot.Config{Command: spec.Command, Mounts: plan.byInit, Namespaces: true}); err != nil {
 		return nil, err
 	}
-	if p.AnyProgram && w.network != nil {
-		// If init never answers, the process has died, and says why on stderr.
-		if listener, err := w.listen(loopbacks[0], proxyPort); err == nil {
-			go w.network.ServeProxy(listener)
-		}
-		w.forward(p.Ports)
-	}
+	w.forwards.set(p.Ports)
 	return w, nil
 }
 
@@ -102,7 +90,7 @@ func (b Bubblewrap) Start(spec Spec) (_ Process, err error) {
 func (w *wrapped) Update(next policy.Permissions) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !reflect.DeepEqual(fixedPart(w.permissions), fixedPart(next)) {
+	if !sameAtLaunch(w.permissions, next) {
 		return false
 	}
 	wanted := guards(next)
@@ -116,21 +104,14 @@ func (w *wrapped) Update(next policy.Permissions) bool {
 	}
 	if missing := w.unguarded(wanted); len(missing) > 0 {
 		if _, _, err := w.ask(boot.Request{Mounts: missing}); err != nil {
+			for _, guard := range missing {
+				delete(w.guarded, guard)
+			}
 			return false
 		}
 	}
-	w.forward(next.Ports)
+	w.forwards.set(next.Ports)
 	return true
-}
-
-// fixedPart is the permissions without what Update can change.
-func fixedPart(p policy.Permissions) policy.Permissions {
-	p.Hosts, p.Ports = false, nil
-	p.Files = slices.DeleteFunc(slices.Clone(p.Files), isGuard)
-	for i := range p.Files {
-		p.Files[i].By = ""
-	}
-	return p
 }
 
 // stillOn reports whether the guard holds. A file that is replaced from outside loses its mount.

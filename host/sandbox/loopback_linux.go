@@ -4,15 +4,11 @@ import (
 	"context"
 	"net"
 	"os"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/skep-agent/skep/host/sandbox/boot"
 )
-
-// proxyPort is one that no well-known server uses, and below those that the kernel hands out.
-const proxyPort = 24537
 
 var loopbacks = []int{unix.AF_INET, unix.AF_INET6}
 
@@ -53,35 +49,14 @@ func (w *wrapped) listen(family, port int) (net.Listener, error) {
 	return listener, err
 }
 
-// forward has exactly these ports lead to the host's. One that a command has taken stays its own.
-func (w *wrapped) forward(ports []int) {
-	for port, listeners := range w.forwards {
-		if !slices.Contains(ports, port) {
-			for _, listener := range listeners {
-				_ = listener.Close()
-			}
-			delete(w.forwards, port)
+// listenInside listens on a port of the sandbox's loopback. One that a command has taken stays its own.
+func (w *wrapped) listenInside(port int) (listeners []net.Listener) {
+	for _, family := range loopbacks {
+		if listener, err := w.listen(family, port); err == nil {
+			listeners = append(listeners, listener)
 		}
 	}
-	for _, port := range ports {
-		if w.forwards[port] != nil || w.network == nil {
-			continue
-		}
-		for _, family := range loopbacks {
-			if listener, err := w.listen(family, port); err == nil {
-				w.forwards[port] = append(w.forwards[port], listener)
-				go w.network.ServePort(port, listener)
-			}
-		}
-	}
-}
-
-// Ports implements [Process].
-func (w *wrapped) Ports() []int {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	answer, _, _ := w.ask(boot.Request{Survey: true})
-	return slices.DeleteFunc(answer.Ports, func(port int) bool { return port == proxyPort || w.forwards[port] != nil })
+	return listeners
 }
 
 // DialPort implements [Process]. A server that says localhost may have bound either address.

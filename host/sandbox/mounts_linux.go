@@ -58,9 +58,15 @@ func (pl *plan) addFiles(spec Spec) error {
 		}
 	}
 	for _, guard := range guards(p) {
-		switch {
+		switch target := realPath(guard.Target); {
 		case guard.Link != "":
 			pl.byInit = append(pl.byInit, guard)
+		case guard.Source == guard.Target && target != guard.Target:
+			// Bwrap would follow a link in the project, and show whatever it leads to.
+			pl.byInit = append(pl.byInit, guard)
+			if p.Access(target) == policy.Write {
+				pl.bind("--ro-bind", target, target)
+			}
 		case guard.Source == maskPath:
 			pl.hide(guard.Target)
 		case guard.Source != "":
@@ -94,15 +100,12 @@ func (pl *plan) show(p policy.Permissions, path string) {
 	}
 }
 
-// isGuard reports whether files are those of a project that can come and go while a process runs.
-func isGuard(files policy.Files) bool {
-	return files.What == policy.WhatProtected || files.What == policy.WhatPrivate
-}
-
 // guards returns the mounts that hold paths within the project, outer ones first.
 func guards(p policy.Permissions) []boot.Mount {
 	var mounts []boot.Mount
-	pinned := map[string]bool{}
+	for _, dir := range pins(p) {
+		mounts = append(mounts, boot.Mount{Target: dir})
+	}
 	for _, files := range p.Files {
 		for _, path := range files.Paths {
 			switch files.What {
@@ -112,16 +115,6 @@ func guards(p policy.Permissions) []boot.Mount {
 				mounts = append(mounts, boot.Mount{Target: path, Source: path})
 				if stand := p.Shadows[path]; stand != "" {
 					mounts = append(mounts, boot.Mount{Target: path, Link: stand})
-				}
-			case policy.WhatSkep:
-			default:
-				continue
-			}
-			// Renaming a folder above path would let another take its place.
-			for dir := filepath.Dir(path); dir != "/" && p.Access(filepath.Dir(dir)) == policy.Write; dir = filepath.Dir(dir) {
-				if !pinned[dir] && p.Access(dir) == policy.Write {
-					pinned[dir] = true
-					mounts = append(mounts, boot.Mount{Target: dir})
 				}
 			}
 		}

@@ -30,13 +30,18 @@ func furnish(spec Spec) error {
 	}
 	defer home.Close()
 	for name, content := range spec.Permissions.HomeFiles {
-		clearWay(home, name)
-		_ = home.RemoveAll(name)
-		if err := errors.Join(home.MkdirAll(filepath.Dir(name), 0o700), home.WriteFile(name, []byte(content), 0o600)); err != nil {
+		if err := errors.Join(replace(home, name), home.WriteFile(name, []byte(content), 0o600)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// replace makes room for something new at name.
+func replace(root *os.Root, name string) error {
+	clearWay(root, name)
+	_ = root.RemoveAll(name)
+	return root.MkdirAll(filepath.Dir(name), 0o700)
 }
 
 // clearWay removes whatever is not a folder on the way to name.

@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -38,8 +39,8 @@ type process struct {
 	closers []io.Closer // nil once released
 }
 
-// newProcess makes the process's socket folder. The caller then launches or releases it.
-func newProcess(spec Spec) (*process, error) {
+// start makes a process with its socket folder for launch to complete, and releases it if that fails.
+func start(spec Spec, launch func(*process) (Process, error)) (Process, error) {
 	if err := os.MkdirAll(spec.State, 0o700); err != nil {
 		return nil, err
 	}
@@ -48,7 +49,16 @@ func newProcess(spec Spec) (*process, error) {
 		return nil, err
 	}
 	sockets, err := os.Open(dir)
-	return &process{permissions: spec.Permissions, sockets: sockets, closers: []io.Closer{sockets}}, err
+	if err != nil {
+		return nil, err
+	}
+	base := &process{permissions: spec.Permissions, sockets: sockets, closers: []io.Closer{sockets}}
+	p, err := launch(base)
+	if err != nil {
+		base.release()
+		return nil, err
+	}
+	return p, nil
 }
 
 // launch starts cmd, which is skep-init or leads to it, and gives that its config.
@@ -135,15 +145,28 @@ func (p *process) ask(request boot.Request) (answer boot.Answer, fd int, err err
 func (p *process) Stdout() io.ReadCloser { return p.stdout }
 func (p *process) Stderr() io.ReadCloser { return p.stderr }
 func (p *process) Kill()                 { _ = p.line.Close() }
-func (p *process) Ports() []int          { return nil }
+
+func (p *process) Ports() []int {
+	answer, _, _ := p.ask(boot.Request{Survey: true})
+	return answer.Ports
+}
 
 func (p *process) Busy() bool {
 	answer, _, _ := p.ask(boot.Request{Survey: true})
 	return answer.Busy
 }
 
-func (p *process) DialPort(ctx context.Context, port int) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, "tcp", fmt.Sprint("localhost:", port))
+// DialPort takes no port but the process's own, as the others on this loopback are the host's.
+func (p *process) DialPort(ctx context.Context, port int) (conn net.Conn, err error) {
+	if !slices.Contains(p.Ports(), port) {
+		return nil, fmt.Errorf("no command listens on port %d", port)
+	}
+	for _, host := range []string{"127.0.0.1:", "[::1]:"} {
+		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", fmt.Sprint(host, port)); err == nil {
+			break
+		}
+	}
+	return conn, err
 }
 
 func (p *process) Wait() error {

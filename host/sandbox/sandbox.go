@@ -66,7 +66,9 @@ const (
 	Signals   Boundary = "signals"
 	// Loopback is a loopback of the process's own to listen on.
 	Loopback Boundary = "loopback"
-	// Ports is holding a granted port to this machine.
+	// Terminals is opening a pty by its name.
+	Terminals Boundary = "terminals"
+	// Ports is holding a granted port to this machine, and the proxy to the process.
 	Ports Boundary = "granted ports"
 	// Sockets is Unix sockets of the process's own, and granted ones.
 	Sockets Boundary = "unix sockets"

@@ -22,6 +22,20 @@ type Config struct {
 	// Mounts, if set, has init keep the right to mount, for these and for later requests.
 	// They improve on a sandbox that is safe without them, so one that fails is passed over.
 	Mounts []Mount
+	// Namespaces says that the sandbox has its own. Init then adds a seccomp filter, and counts the files in /dev as memory.
+	Namespaces bool
+	// Landlock, if set, has init stay outside the sandbox, and start the command under the ruleset.
+	Landlock *Landlock
+}
+
+// Landlock is what init needs to know to hold what a ruleset can't.
+type Landlock struct {
+	// Signals says that the ruleset keeps signals in.
+	Signals bool
+	// Commands says that the sandbox runs them, and so may use loopback and terminals.
+	Commands bool
+	// Sockets are the real paths at or below which it may connect to Unix sockets.
+	Sockets []string
 }
 
 // A Mount covers Target, in the sandbox's own terms.
@@ -41,6 +55,9 @@ type Request struct {
 	Mounts []Mount
 	// Socket is an address family. The answer carries a TCP socket of the sandbox's network.
 	Socket int
+	// Routes, if set, are from now on the only loopback ports that a sandbox under
+	// Landlock can connect to besides its own, each with the port that it leads to.
+	Routes map[int]int
 	// Survey asks for Busy and Ports.
 	Survey bool
 }
@@ -58,3 +75,6 @@ const (
 	ExitMemory    = 122
 	ExitFailed    = 127
 )
+
+// CantConfine begins what init says, after its name, when the kernel refuses to confine the command.
+const CantConfine = "can't confine the command"

@@ -1,6 +1,8 @@
 package boot
 
 import (
+	"bufio"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -8,19 +10,28 @@ import (
 )
 
 // ListeningPorts returns the TCP ports in use for listening in the caller's network. It is empty except on Linux.
-func ListeningPorts() []int {
-	var ports []int
-	for _, table := range []string{"/proc/self/net/tcp", "/proc/self/net/tcp6"} {
-		text, _ := os.ReadFile(table)
-		for line := range strings.Lines(string(text)) {
-			const listening = "0A"
-			if fields := strings.Fields(line); len(fields) > 3 && fields[3] == listening {
-				_, hex, _ := strings.Cut(fields[1], ":")
-				port, _ := strconv.ParseUint(hex, 16, 16)
-				ports = append(ports, int(port))
-			}
+func ListeningPorts() []int { return slices.Sorted(maps.Keys(listeners())) }
+
+// listeners has the sockets that listen on each port, named as a descriptor's link names them.
+func listeners() map[int][]string {
+	sockets := map[int][]string{}
+	for _, name := range []string{"/proc/self/net/tcp", "/proc/self/net/tcp6"} {
+		table, err := os.Open(name)
+		if err != nil {
+			continue
 		}
+		rows := bufio.NewScanner(table)
+		for rows.Scan(); rows.Scan(); {
+			const address, state, inode, listening = 1, 3, 9, "0A"
+			fields := strings.Fields(rows.Text())
+			if len(fields) <= inode || fields[state] != listening {
+				break // Listeners come first, and the rest can be long.
+			}
+			_, hex, _ := strings.Cut(fields[address], ":")
+			port, _ := strconv.ParseUint(hex, 16, 16)
+			sockets[int(port)] = append(sockets[int(port)], "socket:["+fields[inode]+"]")
+		}
+		_ = table.Close()
 	}
-	slices.Sort(ports)
-	return slices.Compact(ports)
+	return sockets
 }

@@ -1,0 +1,58 @@
+//go:build linux || darwin
+
+package sandbox
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/skep-agent/skep/host/policy"
+)
+
+func TestSeatbeltProfile(t *testing.T) {
+	const odd = `/work/a")) (allow default) ;%s\`
+	f := newProfile(policy.Permissions{Ports: []int{5432}, Files: []policy.Files{
+		{What: policy.WhatPrivate, Access: policy.Hidden, Paths: []string{"/work/api/.env", odd}},
+		{What: policy.WhatProtected, Access: policy.Read, Paths: []string{"/work/.git/hooks"}},
+		{Access: policy.Write, Paths: []string{"/work", "/sockets"}},
+		{Access: policy.Read, Paths: []string{"/usr"}},
+		{Access: policy.Socket, Paths: []string{"/agent"}},
+	}}, "/sockets")
+
+	args := f.arguments()
+	if strings.Contains(args[1], "/work") || !slices.Contains(args, fmt.Sprintf("P%d=%s", slices.Index(f.paths, odd), odd)) {
+		t.Errorf("Paths should be parameters and nothing else: %q", args)
+	}
+	text := args[1]
+	if strings.Count(text, "(") != strings.Count(text, ")") || strings.Contains(text, "%!") {
+		t.Errorf("The profile is malformed:\n%s", text)
+	}
+	for i, path := range f.paths {
+		text = strings.ReplaceAll(text, fmt.Sprintf(`(param "P%d")`, i), path)
+	}
+	rest := text
+	for _, rule := range []string{
+		"(deny default)",
+		"(allow network-outbound (remote unix-socket (subpath /agent)))",
+		"(allow " + reading + " (subpath /usr))",
+		"(deny " + writing + " (subpath /usr))",
+		"(allow " + writing + " (subpath /work))",
+		"(deny " + writing + " (subpath /work/.git/hooks))",
+		"(deny " + reading + " (subpath /work/api/.env))",
+		"(deny file-write-unlink (literal /work/.git))",
+		"(deny file-write-unlink (literal /work/api))",
+		`(allow network-outbound (remote tcp "localhost:5432"))`,
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, rule); !found {
+			t.Fatalf("%s is missing or out of order:\n%s", rule, text)
+		}
+	}
+	for _, rule := range []string{"pseudo-tty", "mach-lookup", reading + " (subpath /work/.git/hooks)"} {
+		if strings.Contains(text, rule) {
+			t.Errorf("It shouldn't have %s:\n%s", rule, text)
+		}
+	}
+}
