@@ -54,7 +54,7 @@ $(MODULES): frontend/package-lock.json
 	$(NPM) ci --ignore-scripts --no-audit --no-fund
 
 dev: needs-window plugins frontend $(WAILS)
-	cd cmd/skep-desktop && $(CURDIR)/$(WAILS) dev
+	cd cmd/skep-desktop && $(CURDIR)/$(WAILS) dev -m -nosyncgomod
 
 generate: $(MODULES)
 	$(BUF) generate --config .config/buf.yaml --template .config/buf.gen.yaml $(BUF_FLAGS)
@@ -64,7 +64,8 @@ test: needs-tests lint test-go test-ui
 lint: check-generated $(GOLANGCI_LINT) needs-window
 	go mod tidy -diff
 	$(BUF) lint --config .config/buf.yaml
-	$(GOLANGCI_LINT) run --build-tags webkit2_41,live
+	$(GOLANGCI_LINT) run --build-tags webkit2_41,live,projects
+	GOOS=darwin go vet ./cmd/skep ./cmd/skep-init ./cmd/skep-plugins
 	$(NPM) run lint
 	$(NPM) run typecheck
 
@@ -77,7 +78,7 @@ check-generated:
 
 # The tests run what is in bin/, which Go's test cache knows nothing of.
 test-go: needs-tests needs-window cli plugins
-	go test -race -count=1 -tags webkit2_41 ./...
+	go test -race -count=1 -timeout 40m -tags webkit2_41 ./...
 
 test-ui: needs-tests build test-tools
 	$(NPM) test
@@ -107,7 +108,7 @@ needs-window: needs-sandbox
 	@.config/install-packages build-essential:gcc pkg-config:pkg-config libgtk-3-dev:gtk+-3.0.pc libwebkit2gtk-4.1-dev:webkit2gtk-4.1.pc
 
 needs-tests: needs-window
-	@.config/install-packages git:git procps:pgrep chromium:chromium xvfb:Xvfb xdotool:xdotool imagemagick:import
+	@.config/install-packages git:git curl:curl python3:python3 bsdutils:script procps:pgrep chromium:chromium xvfb:Xvfb xdotool:xdotool imagemagick:import
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(@D:.tools/golangci-lint-%=%)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"github.com/skep-agent/skep/host"
 	"github.com/skep-agent/skep/host/api/apipb"
 	"github.com/skep-agent/skep/host/hosttest"
+	"github.com/skep-agent/skep/host/sandbox"
 	"github.com/skep-agent/skep/sdk/pb"
 	"github.com/skep-agent/skep/sdk/scripted"
 )
@@ -34,11 +36,15 @@ type rig struct {
 	model         *scripted.Server
 	home, project string
 	session       string
+	runner        sandbox.Runner
 }
 
-func newRig(t *testing.T) *rig {
-	home := hosttest.Must(filepath.EvalSymlinks(t.TempDir()))
-	r := &rig{T: t, model: &scripted.Server{Key: apiKey}, home: home, project: filepath.Join(home, "code", "project")}
+func newRig(t *testing.T) *rig { return newRigWith(t, nil) }
+
+func newRigWith(t *testing.T, runner sandbox.Runner) *rig {
+	home := hosttest.Must(filepath.EvalSymlinks(hosttest.Must(os.MkdirTemp("", "home"))))
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	r := &rig{T: t, runner: runner, model: &scripted.Server{Key: apiKey}, home: home, project: filepath.Join(home, "code", "project")}
 	server := httptest.NewServer(r.model)
 	t.Cleanup(server.Close)
 	t.Setenv("HOME", home)
@@ -53,7 +59,7 @@ func newRig(t *testing.T) *rig {
 // another returns the same user with a new host.
 func (r *rig) another() *rig {
 	other := *r
-	other.Host = hosttest.Must(host.Open(host.Options{Install: hosttest.Install(r)}))
+	other.Host = hosttest.Must(host.Open(host.Options{Install: hosttest.Install(r), Runner: r.runner}))
 	r.Cleanup(func() {
 		if err := other.Close(); err != nil {
 			r.Error(err)

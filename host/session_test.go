@@ -73,14 +73,16 @@ func TestAStoppedReplyKeepsItsTextAndAQueuedMessageIsNotDelivered(t *testing.T) 
 	r.want(r.run(scripted.Reply{Text: "ok", Reject: "marker"}), "user:go model:ok DONE")
 }
 
-func TestStoppingACommandEndsItAndTheSessionGoesOn(t *testing.T) {
+func TestAStopWaitsForTheCommandToTidyUpAndEnd(t *testing.T) {
 	r := newRig(t)
-	r.model.Script(bash("(" + waitForGo + "; touch marker) & wait"))
+	r.model.Script(bash("trap 'sleep 0.05; touch tidied; exit' TERM; (" + waitForGo + "; touch marker) & wait"))
 	r.follow(r.send("start", 0), isWaiting)
 	r.stop()
+	if _, err := os.Stat(filepath.Join(r.project, "tidied")); err != nil {
+		t.Error("the stop didn't wait")
+	}
 	r.want(r.follow(0, isEnd), "user:start model: error STOPPED")
-	r.try(bash("while pgrep -f '[t]ouch marker'; do sleep 0.01; done; touch go; sleep 0.1"))
-	if _, err := os.Stat(filepath.Join(r.project, "marker")); err == nil {
+	if got := r.try(bash("touch go; sleep 0.1; ls")).GetText(); strings.Contains(got, "marker") {
 		t.Error("the command went on")
 	}
 }

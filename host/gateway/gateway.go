@@ -42,6 +42,8 @@ type Endpoint struct {
 type Gateway struct {
 	// Resolve looks up the hosts that commands ask for.
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
+	// Upstream returns the user's own proxy for a command's request, if one applies.
+	Upstream func(*http.Request) (*url.URL, error)
 
 	transport *http.Transport
 	log       hclog.Logger
@@ -52,7 +54,7 @@ func New(log hclog.Logger) *Gateway {
 	resolve := func(ctx context.Context, host string) ([]netip.Addr, error) {
 		return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	}
-	return &Gateway{log: log, Resolve: resolve, transport: &http.Transport{
+	return &Gateway{log: log, Resolve: resolve, Upstream: http.ProxyFromEnvironment, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         dialer.DialContext,
 		TLSHandshakeTimeout: 15 * time.Second,

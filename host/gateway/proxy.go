@@ -118,7 +118,7 @@ func (p Proxy) route(ctx context.Context, target *url.URL) (*route, error) {
 		return nil, err
 	}
 	r := &route{address: address, needs: []string{address}}
-	if r.proxy, err = p.Gateway.transport.Proxy(&http.Request{URL: target}); err != nil {
+	if r.proxy, err = p.Gateway.Upstream(&http.Request{URL: target}); err != nil {
 		return nil, err
 	}
 	// Behind a proxy, this machine often can't resolve outside names. The proxy then decides.

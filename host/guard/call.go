@@ -114,8 +114,28 @@ func (s *Session) attempt(ctx context.Context, t *tools, readOnly bool, call *pb
 		s.enter(c)
 		defer s.leave(c)
 	}
-	result, err := t.instance.Call(ctx, call, output)
+	redact := redactor(h.grants)
+	result, err := t.instance.Call(ctx, call, func(text string) { output(redact(text)) })
+	if result != nil {
+		result.Text = redact(result.GetText())
+	}
 	return h, result, err
+}
+
+// redactor keeps a granted variable that a command prints as it is from the model and the log.
+// Short values and paths are no secrets, and would be found in ordinary text.
+func redactor(grants []*pb.Grant) func(string) string {
+	var pairs []string
+	for _, g := range grants {
+		name, value, _ := strings.Cut(g.GetPermission().GetTarget(), "=")
+		if g.GetPermission().GetKind() == grant.Env && len(value) >= 12 && !strings.HasPrefix(value, "/") {
+			pairs = append(pairs, value, "[$"+name+"]")
+		}
+	}
+	if pairs == nil {
+		return func(text string) string { return text }
+	}
+	return strings.NewReplacer(pairs...).Replace
 }
 
 // invite has the model told that a command that failed can now work.

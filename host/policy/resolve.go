@@ -61,7 +61,8 @@ func (p *Permissions) addCommands(r Request) {
 	p.AnyProgram, p.Home, p.Caches, p.Limits = true, m.Home, m.Caches, r.Limits
 	p.HomeFiles = map[string]string{}
 	maps.Copy(p.HomeFiles, m.HomeFiles)
-	p.Env = append(slices.Clone(m.Env), fmt.Sprint(sdk.OutputLimitEnv, "=", r.Limits.OutputMB))
+	// What is harmless in git's system config comes with the user's own settings.
+	p.Env = append(slices.Clone(m.Env), "GIT_CONFIG_NOSYSTEM=1", fmt.Sprint(sdk.OutputLimitEnv, "=", r.Limits.OutputMB))
 	p.add("system", Read, m.System...)
 	p.add("toolchains", Read, m.Toolchains...)
 }
