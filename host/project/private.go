@@ -141,12 +141,12 @@ func (s *survey) ignoreRules(top, path string, withIndex bool) string {
 	for dir := filepath.Dir(path); policy.Within(dir, top); dir = filepath.Dir(dir) {
 		rules = append(rules, dir+"/.gitignore")
 	}
-	state := top
+	var versions []stamp
 	for _, rule := range rules {
-		s.stat(filepath.Dir(rule))
-		state += fmt.Sprint(s.version(rule))
+		s.stat(filepath.Dir(rule)) // The folder may be yet to come.
+		versions = append(versions, s.version(rule))
 	}
-	return state
+	return fmt.Sprint(top, versions)
 }
 
 // checkIgnore returns those of the paths that git ignores in the checkout at top.
