@@ -161,7 +161,7 @@ func TestAPluginWithoutCommandsReachesItsGatewayAlone(t *testing.T) {
 		gateway := hosttest.Must(s.Listen("gateway"))
 		defer gateway.Close()
 		go greet(gateway, "gateway")
-		s.prints("$PROBE dial unix $SOCKETS/gateway", "gateway")
+		s.prints("$PROBE dial unix $SOCKETS/gateway 2>/dev/null", "gateway") // The race detector complains of having no /proc.
 		s.fails("$PROBE dial unix $REAL/service", "$PROBE dial tcp 127.0.0.1:$PORT", fmt.Sprint("cat /proc/", os.Getpid(), "/cmdline"))
 	})
 }

@@ -14,8 +14,8 @@ func TestAGuardGoesBackOnUnderARunningJob(t *testing.T) {
 	s := w.start(bubblewrap(t))
 	s.prints("mkfifo go done; (read < go; echo bad >> .git/config || :; echo > done) &>/dev/null &", "")
 	for range 2 {
-		w.replace("project/.git/config", "new")
-		w.replace("project/.env", "new")
+		w.replace("project/.git/config")
+		w.replace("project/.env")
 		s.prints("test -w .git/config; cat .env", "new")
 		s.updates(w.Permissions, true)
 		s.fails("echo >> .git/config", "cat .env")
@@ -41,7 +41,7 @@ func TestAPluginThatCantMountNeedsANewProcess(t *testing.T) {
 	w.AnyProgram = false
 	s := w.start(bubblewrap(t))
 	s.updates(w.Permissions, true)
-	w.replace("project/.env", "new")
+	w.replace("project/.env")
 	s.updates(w.Permissions, false)
 	s.updates(w.Permissions, false)
 }
@@ -64,7 +64,7 @@ func TestAShadowTakesWritesInAFilesPlace(t *testing.T) {
 		if w.read("data/copy/config") != content || w.read("project/.git/config") == content {
 			t.Error("The write didn't go to the copy alone")
 		}
-		w.replace("project/.git/config", "new")
+		w.replace("project/.git/config")
 		s.updates(w.Permissions, true)
 	}
 }

@@ -43,7 +43,7 @@ func TestLandlockHidesSkepsDataInAReadableFolder(t *testing.T) {
 func TestLandlockNoticesWhenItNeedsANewProcess(t *testing.T) {
 	for name, change := range map[string]func(*world){
 		"a grant":                       func(w *world) { w.add("granted", policy.Read, ".cache") },
-		"a granted file is replaced":    func(w *world) { w.replace("secret", "new") },
+		"a granted file is replaced":    func(w *world) { w.replace("secret") },
 		"a new file beside credentials": func(w *world) { hosttest.Write(t, w.path(".tool/new"), "") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -51,7 +51,7 @@ func TestLandlockNoticesWhenItNeedsANewProcess(t *testing.T) {
 			w.add("granted", policy.Read, "secret")
 			_ = os.Chtimes(w.path(".tool"), time.Time{}, time.Unix(1, 0)) // So that a change shows, however coarse the clock.
 			s := w.start(landlock(t))
-			w.replace("project/.git/config", "new")
+			w.replace("project/.git/config")
 			w.Hosts = true
 			s.updates(w.Permissions, true)
 			change(w)

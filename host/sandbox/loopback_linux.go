@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 
@@ -74,7 +75,7 @@ func (w *wrapped) DialPort(_ context.Context, port int) (conn net.Conn, err erro
 func connect(fd int, address unix.Sockaddr) error {
 	_ = unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &unix.Timeval{Sec: 5})
 	err := unix.Connect(fd, address)
-	for err == unix.EINTR { //nolint:errorlint // It is a bare errno.
+	for errors.Is(err, unix.EINTR) {
 		err = unix.Connect(fd, address)
 	}
 	return err

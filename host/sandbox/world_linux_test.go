@@ -90,9 +90,9 @@ func (w *world) add(what string, access policy.Access, names ...string) {
 	w.Files = append(slices.Clip(w.Files), files)
 }
 
-// replace puts another file in one's place, as git and editors do.
-func (w *world) replace(name, content string) {
-	hosttest.Write(w.t, w.path(name+".new"), content)
+// replace puts a file that says "new" in one's place, as git and editors do.
+func (w *world) replace(name string) {
+	hosttest.Write(w.t, w.path(name+".new"), "new")
 	if err := os.Rename(w.path(name+".new"), w.path(name)); err != nil {
 		w.t.Fatal(err)
 	}
