@@ -15,7 +15,8 @@ import (
 
 // Bridge is what the page needs besides unary calls. Its other half is frontend/src/host/window.ts.
 type Bridge struct {
-	open func() (*host.Host, error)
+	open  func() (*host.Host, error)
+	calls calls
 
 	// Wails may load the page before it hands over the window's context.
 	started chan struct{}
@@ -39,6 +40,9 @@ func (b *Bridge) ChooseFolder() (string, error) {
 		DefaultDirectory: here,
 	})
 }
+
+// Cancel ends the unary call that the page gave this name.
+func (b *Bridge) Cancel(name string) { b.calls.named(name).cancel() }
 
 // Watch replaces the page's one stream, so a reload leaks none. Responses go out
 // as events called name, and the Error that ends them as one called name-end.

@@ -29,7 +29,7 @@ func main() {
 		MinHeight: 480,
 		AssetServer: &assetserver.Options{
 			Assets:     frontend.Assets(),
-			Handler:    unaryCalls(open),
+			Handler:    bridge.calls.cancellable(unaryCalls(open)),
 			Middleware: withPolicy,
 		},
 		// A dropped link or file would replace the page.

@@ -8,6 +8,7 @@ import type { Platform } from "./platform";
 /** The methods of Bridge in cmd/skep-desktop. Bytes cross as base64. */
 type Bridge = {
   Watch(name: string, request: string): Promise<void>;
+  Cancel(call: string): Promise<void>;
   ChooseFolder(): Promise<string>;
 };
 
@@ -24,12 +25,29 @@ export function windowPlatform(): Platform | undefined {
   const bridge = go.main.Bridge;
   return {
     transport: {
-      unary: createConnectTransport({ baseUrl: "/", useBinaryFormat: true }).unary,
+      unary: cancellableUnary(bridge),
       stream: streamOverEvents(bridge, runtime),
     },
     openLink: runtime.BrowserOpenURL,
     copy: runtime.ClipboardSetText,
     chooseFolder: bridge.ChooseFolder,
+  };
+}
+
+const randomName = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
+
+/** The asset server never hears that a fetch was aborted, so the bridge is told. */
+function cancellableUnary(bridge: Bridge): Transport["unary"] {
+  const { unary } = createConnectTransport({ baseUrl: "/", useBinaryFormat: true });
+  return (method, signal, timeout, header, input, values) => {
+    const call = randomName();
+    const headers = new Headers(header);
+    if (signal) headers.set("Skep-Call", call);
+    const cancel = () => bridge.Cancel(call);
+    signal?.addEventListener("abort", cancel);
+    return unary(method, signal, timeout, headers, input, values).finally(() =>
+      signal?.removeEventListener("abort", cancel),
+    );
   };
 }
 
@@ -39,7 +57,7 @@ function streamOverEvents(bridge: Bridge, runtime: Runtime): Transport["stream"]
   let opening: Promise<unknown> = Promise.resolve();
 
   async function* watch(request: Uint8Array, signal: AbortSignal | undefined) {
-    const name = `watch-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
+    const name = `watch-${randomName()}`;
     const frames: string[] = [];
     let failure: ConnectError | undefined;
     let wake = () => {};
