@@ -6,10 +6,18 @@ import { useModels } from "./store";
 /** Why the next message has no model to go to, if it has none. */
 export function ModelProblem() {
   const { catalog, problem: unreadable } = useModels();
-  const { problem: unusable } = useModelChoice();
+  const { ref, problem: unusable } = useModelChoice();
   const open = useSessions((state) => state.open);
   const problem = unreadable ?? unusable;
   if (problem) return <ProblemNotice problem={problem} />;
+  if (catalog?.problem && !open) {
+    // A model that the user picked by hand still works.
+    return (
+      <Notice tone={ref ? "caution" : "bad"} title={catalog.problem.message}>
+        {catalog.problem.fix}
+      </Notice>
+    );
+  }
   // With no session open, ModelSetup says this at length.
   if (!open || catalog?.models.length !== 0) return null;
   return (

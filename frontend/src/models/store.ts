@@ -10,7 +10,7 @@ export const useModels = create<{ catalog?: ListModelsResponse; problem?: Proble
 
 const recheckMs = 1500;
 
-/** Reads the models when the user comes back to the window, and over and over while none can be used. */
+/** Reads the models when the user comes back to the window, and over and over while they need mending. */
 export function useFreshModels(project: string) {
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
@@ -23,7 +23,8 @@ export function useFreshModels(project: string) {
       if (ended.signal.aborted) return;
       useModels.setState(answer);
       clearTimeout(timer);
-      if (!answer.catalog?.models.some((model) => !model.problem)) timer = setTimeout(read, recheckMs);
+      const usable = answer.catalog?.models.some((model) => !model.problem);
+      if (!usable || answer.catalog?.problem) timer = setTimeout(read, recheckMs);
     }
     read();
     addEventListener("focus", read, { signal: ended.signal });
