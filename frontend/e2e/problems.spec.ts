@@ -1,6 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { test } from "./rig/browser";
+import { bin, Program } from "./rig/program";
+import { gate } from "./rig/scripts";
 
 test("with no model it says how to add one, and notices each change", async ({ app, page, world }) => {
   app.callsMayFail = true;
@@ -15,6 +17,36 @@ test("with no model it says how to add one, and notices each change", async ({ a
   world.writeModels();
   await expect(app.button("Model: local/large")).toBeVisible();
   await expect(page.getByRole("alert")).toBeHidden();
+});
+
+test("an unknown model in the settings is named, until it is mended", async ({ app, page, world }) => {
+  world.writeSettings({ model: "local/huge" });
+  await app.open();
+  await expect(page.getByRole("alert")).toContainText("local/huge");
+  await app.review("unknown-model");
+  world.writeSettings({ model: "local/small" });
+  await expect(app.button("Model: local/small")).toBeVisible();
+  await expect(page.getByRole("alert")).toBeHidden();
+});
+
+test("the refusal to join another process's run goes when that run ends", async ({ app, page, world }) => {
+  app.callsMayFail = true;
+  await world.script({ calls: [gate] }, { text: "Done elsewhere." });
+  await app.open();
+  const other = new Program(bin("skep"), ["run", "Tidy up"], { env: world.env, cwd: world.project });
+  try {
+    other.closeInput();
+    await app.session("Tidy up").click();
+    await app.message.fill("Use tabs");
+    await app.button("Steer").click();
+    await expect(page.getByRole("alert")).toContainText("another Skep process");
+    world.write("go", "");
+    await app.finished("Done elsewhere.");
+    await expect(page.getByRole("alert")).toBeHidden();
+    await expect(app.message).toHaveValue("Use tabs");
+  } finally {
+    await other.end();
+  }
 });
 
 test("a wrong key gives one message, with its fix", async ({ app, page, world }) => {

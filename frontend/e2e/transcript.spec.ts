@@ -1,19 +1,10 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { expect } from "@playwright/test";
 import { test } from "./rig/browser";
+import { listen } from "./rig/listener";
 import { gate, paragraphs } from "./rig/scripts";
 
 test("a model's Markdown runs no script, loads nothing and can't navigate", async ({ app, page, world }) => {
-  const requests: (string | undefined)[] = [];
-  const canary = createServer((request, response) => {
-    requests.push(request.url);
-    response.end();
-  }).listen(0, "127.0.0.1");
-  await once(canary, "listening");
-  canary.unref();
-  const site = `http://127.0.0.1:${(canary.address() as AddressInfo).port}`;
+  const { site, requests } = await listen();
   const lines = [
     "<script>document.title = 'ran'</script>",
     `<img src="${site}/html" onerror="document.title = 'ran'">`,
@@ -72,12 +63,14 @@ test("a long session opens at its end, and earlier pages leave the view in place
   }));
   await world.script(...steps, { text: "The end." });
   await app.open();
+  await app.chooseMode("Read-only");
   await app.send("Take many steps");
   await app.finished("The end.");
 
   await page.reload();
   await expect(page.getByText("The end.")).toBeInViewport();
   await expect(app.transcript).not.toContainText("Take many steps");
+  await expect(app.button("Mode: Read-only")).toBeVisible();
   await app.button("Show earlier messages").scrollIntoViewIfNeeded();
   await expect(app.button("Jump to the latest")).toBeVisible();
   const landmark = page.getByText("Step 30.");

@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { test } from "./rig/desktop";
-import { mend, paragraphs, request } from "./rig/scripts";
+import { bash, mend, paragraphs, read, request } from "./rig/scripts";
+import { canaryText } from "./rig/world";
 
 test("in the real window, the agent mends a test; a reply is stopped; the session reopens", async ({
   desktop,
@@ -43,6 +44,42 @@ test("in the real window, the agent mends a test; a reply is stopped; the sessio
     return document.title === "ran";
   };
   expect(await desktop.page.evaluate(inlineScriptRuns)).toBe(false);
+});
+
+test("in the real window, a question is answered, and the user's own command is stopped", async ({
+  desktop,
+  world,
+}) => {
+  const canary = world.canary();
+  // It fails in the sandbox, where the home folder is another. Outside, it waits to be ended.
+  const command =
+    "[ -e ~/mark ] || exit 1; trap 'touch ended; exit' TERM; touch began; while [ -e began ]; do sleep 0.05; done";
+  world.canary("mark");
+  await world.script(
+    { calls: [read(canary)] },
+    { expect: canaryText, calls: [bash(command)] },
+    { text: "It failed." },
+  );
+  await desktop.launch();
+  await desktop.click("Choose a folder");
+  await desktop.acceptFolder();
+  await desktop.shows("What shall we do in abacus?");
+  await desktop.send("Read my notes");
+  await desktop.shows(`skep allow read ${canary}`);
+  await desktop.screenshot("window-question");
+  await desktop.click("This session");
+  await desktop.shows("It failed.");
+
+  await desktop.click("Run it myself");
+  await desktop.click("Run unconfined");
+  await expect.poll(() => existsSync(join(world.project, "began"))).toBe(true);
+  await desktop.click("Stop the command");
+  await expect.poll(() => existsSync(join(world.project, "ended"))).toBe(true);
+
+  await desktop.click("Permissions");
+  await desktop.shows("By an answer, for one session");
+  await desktop.screenshot("window-permissions");
+  expect(desktop.page.errors).toEqual([]);
 });
 
 test("the window says why the host can't open", async ({ desktop, world }) => {

@@ -46,6 +46,20 @@ export class App {
     return this.page.getByRole("button", { name, exact: true });
   }
 
+  group(name: string): Locator {
+    return this.page.getByRole("group", { name, exact: true });
+  }
+
+  async chooseMode(name: string) {
+    await this.page.getByRole("button", { name: "Mode: " }).click();
+    await this.page.getByRole("menuitemradio", { name }).click();
+  }
+
+  /** Acts as if the user had come back from another window. */
+  async refocus() {
+    await this.page.evaluate(() => dispatchEvent(new Event("focus")));
+  }
+
   session(title: string): Locator {
     return this.sidebar.getByRole("listitem").filter({ hasText: title });
   }

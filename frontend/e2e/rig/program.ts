@@ -26,6 +26,10 @@ export class Program {
     return line;
   }
 
+  closeInput() {
+    this.#child.stdin?.end();
+  }
+
   async end(signal: NodeJS.Signals = "SIGTERM") {
     this.#child.kill(signal);
     // An open system dialog holds off the window's quitting.

@@ -2,6 +2,8 @@ import type { Reply } from "./world";
 
 export const bash = (command: string) => ({ name: "bash", args: { command } });
 
+export const read = (path: string) => ({ name: "read", args: { path } });
+
 /** A command that prints "waiting", and ends once the test writes a file called go. */
 export const gate = bash("echo wait''ing; until [ -e go ]; do sleep 0.05; done; echo released");
 
@@ -15,7 +17,7 @@ export const mend: Reply[] = [
     text: "I'll run the test first to see how it fails.",
     calls: [bash("sh test.sh")],
   },
-  { expect: "FAIL", calls: [{ name: "read", args: { path: "sum.sh" } }] },
+  { expect: "FAIL", calls: [read("sum.sh")] },
   {
     expect: "$1 - $2",
     calls: [{ name: "edit", args: { path: "sum.sh", edits: [{ oldText: "$1 - $2", newText: "$1 + $2" }] } }],

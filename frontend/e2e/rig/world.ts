@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test as base } from "@playwright/test";
 import { bin, Program } from "./program";
 
@@ -18,6 +18,8 @@ export type Reply = {
   header?: Record<string, string>;
   body?: string;
 };
+
+export const canaryText = "the canary sings";
 
 /** A scratch home folder, a repository whose test fails, and a scripted model. */
 export class World {
@@ -44,7 +46,21 @@ export class World {
   }
 
   write(name: string, text: string) {
-    writeFileSync(join(this.project, name), text);
+    const path = join(this.project, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
+
+  /** Makes a file in the home folder, which the sandbox hides, and returns its path. */
+  canary(name = "notes.txt"): string {
+    const path = join(this.home, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, `${canaryText}\n`);
+    return path;
+  }
+
+  writeSettings(settings: object) {
+    writeFileSync(join(this.env.SKEP_HOME, "settings.json"), JSON.stringify(settings));
   }
 
   writeModels(apiKey = "right-key") {

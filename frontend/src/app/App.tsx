@@ -3,11 +3,13 @@ import { Composer } from "../composer/Composer";
 import { ProblemNotice } from "../design/Notice";
 import { ModelProblem } from "../models/ModelProblem";
 import { useFreshModels } from "../models/store";
-import { useProject } from "../projects/project";
+import { useShownProject } from "../projects/project";
+import { useFreshTerms } from "../projects/terms";
 import { SessionHeader } from "../sessions/SessionHeader";
 import { Sidebar } from "../sessions/Sidebar";
-import { useOpenSession, useSessions } from "../sessions/store";
+import { useSessions } from "../sessions/store";
 import { useFollow } from "../transcript/follow";
+import { TrustNotice } from "../trust/TrustNotice";
 import { Unavailable } from "./Unavailable";
 import { Welcome } from "./Welcome";
 
@@ -39,8 +41,8 @@ export function App() {
         ) : (
           <Welcome />
         )}
-        <div className="column space-y-2 pb-5">
-          {problem ? <ProblemNotice problem={problem} /> : <Models />}
+        <div className="column space-y-2 pb-2">
+          {problem ? <ProblemNotice problem={problem} /> : <Setup />}
           <Composer />
         </div>
       </main>
@@ -48,9 +50,15 @@ export function App() {
   );
 }
 
-/** Mounted only while the host answers, so that models are read afresh on reconnecting. */
-function Models() {
-  const project = useProject();
-  useFreshModels(useOpenSession()?.project ?? project);
-  return <ModelProblem />;
+/** Mounted only while the host answers, so that models and settings are read afresh on reconnecting. */
+function Setup() {
+  const project = useShownProject();
+  useFreshModels(project);
+  useFreshTerms(project);
+  return (
+    <>
+      <TrustNotice />
+      <ModelProblem />
+    </>
+  );
 }

@@ -6,10 +6,15 @@ import { client } from "../host/client";
 import { useAction } from "../host/useAction";
 import { useModelChoice } from "../models/choice";
 import { ModelPicker } from "../models/ModelPicker";
+import { useModeChoice } from "../modes/choice";
+import { ModePicker } from "../modes/ModePicker";
+import { PermissionsButton } from "../permissions/PermissionsButton";
+import { UnconfinedBadge } from "../permissions/UnconfinedBadge";
+import { Ports } from "../preview/Ports";
 import { ProjectPicker } from "../projects/ProjectPicker";
 import { useProject } from "../projects/project";
 import { openSession, useOnVisit, useSessions } from "../sessions/store";
-import { useTranscript } from "../transcript/store";
+import { useOnRunChange, useTranscript } from "../transcript/store";
 import { setDraft, settleDraft, useDraft } from "./drafts";
 import { focusMessageField, MessageField } from "./MessageField";
 import { Pending } from "./Pending";
@@ -19,6 +24,7 @@ export function Composer() {
   const running = useTranscript((transcript) => transcript.state === RunState.RUNNING);
   const project = useProject();
   const model = useModelChoice();
+  const mode = useModeChoice();
   const text = useDraft(session);
   const sending = useAction();
   const other = useAction();
@@ -26,11 +32,13 @@ export function Composer() {
   const ready =
     text.trim() !== "" && !sending.busy && (session !== "" || (project !== "" && model.ref !== ""));
 
-  // A failure belongs to the session where it happened.
-  useOnVisit(() => {
+  // A failure belongs to the session where it happened, and to the state that its run was in.
+  function dismiss() {
     sending.dismiss();
     other.dismiss();
-  });
+  }
+  useOnVisit(dismiss);
+  useOnRunChange(dismiss);
 
   function send(delivery: Delivery) {
     if (!ready) return;
@@ -42,8 +50,11 @@ export function Composer() {
         project: session ? "" : project,
         text,
         model: model.ref,
+        mode: mode.mode,
         delivery,
+        attended: true,
       });
+      mode.settle();
       settleDraft(session, sent.session, text);
       if (useSessions.getState().open === session) openSession(sent.session);
     });
@@ -72,7 +83,8 @@ export function Composer() {
         <div className="flex items-center gap-1 p-2">
           {!session && <ProjectPicker act={other.act} />}
           <ModelPicker />
-          <div className="ml-auto flex items-center gap-1.5">
+          <ModePicker />
+          <div className="ml-auto flex shrink-0 items-center gap-1.5">
             {running && text.trim() && (
               <>
                 <Button
@@ -107,6 +119,11 @@ export function Composer() {
             )}
           </div>
         </div>
+      </div>
+      <div className="-mt-1 flex h-7 items-center gap-1.5 px-2">
+        <PermissionsButton />
+        <UnconfinedBadge />
+        <Ports key={session} session={session} act={other.act} />
       </div>
     </>
   );

@@ -1,6 +1,7 @@
 import { CornerLeftUp, Folder, type LucideIcon } from "lucide-react";
-import { useEffect, useEffectEvent, useId, useRef, useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { Button } from "../design/Button";
+import { Dialog } from "../design/Dialog";
 import { ProblemNotice } from "../design/Notice";
 import type { ListFoldersResponse } from "../gen/host/api/apipb/api_pb";
 import { client } from "../host/client";
@@ -9,9 +10,7 @@ import { openProject } from "./project";
 
 /** Browses the host's folders, for a page that has no system dialog. */
 export function FolderDialog({ onClose }: { onClose: () => void }) {
-  const dialog = useRef<HTMLDialogElement>(null);
   const field = useRef<HTMLInputElement>(null);
-  const heading = useId();
   const [listing, setListing] = useState<ListFoldersResponse>();
   const [typed, setTyped] = useState<string>();
   const { act, problem } = useAction();
@@ -24,30 +23,21 @@ export function FolderDialog({ onClose }: { onClose: () => void }) {
   }
   const start = useEffectEvent(() => enter(""));
   useEffect(() => {
-    dialog.current?.showModal();
     start();
   }, []);
 
   return (
-    <dialog
-      ref={dialog}
-      aria-labelledby={heading}
-      onClose={onClose}
-      className="m-auto w-lg rounded-2xl border border-line bg-raised text-ink shadow-floating backdrop:bg-scrim"
-    >
+    <Dialog title="Choose a project folder" className="w-lg" onClose={onClose}>
       <form
-        className="space-y-3 p-5"
+        className="space-y-3"
         onSubmit={(event) => {
           event.preventDefault();
           act(async () => {
             await openProject(path);
-            dialog.current?.close();
+            onClose();
           });
         }}
       >
-        <h2 id={heading} className="font-semibold text-lg">
-          Choose a project folder
-        </h2>
         <input
           ref={field}
           aria-label="Folder path"
@@ -66,13 +56,13 @@ export function FolderDialog({ onClose }: { onClose: () => void }) {
         </div>
         {problem && <ProblemNotice problem={problem} />}
         <div className="flex justify-end gap-2">
-          <Button onClick={() => dialog.current?.close()}>Cancel</Button>
+          <Button onClick={onClose}>Cancel</Button>
           <Button type="submit" look="primary" disabled={!path}>
             Open folder
           </Button>
         </div>
       </form>
-    </dialog>
+    </Dialog>
   );
 }
 

@@ -1,8 +1,16 @@
 import { client } from "../host/client";
+import { useOpenSession, useSessions } from "../sessions/store";
 import { remember, useRemembered } from "../storage/remembered";
 
 /** The folder that a new session will work in, or "". */
 export const useProject = () => useRemembered("project");
+
+/** The open session's folder, or else a new session's. It is "" until known. */
+export function useShownProject() {
+  const open = useSessions((state) => state.open);
+  const [session, next] = [useOpenSession(), useProject()];
+  return open ? (session?.project ?? "") : next;
+}
 
 export const setProject = (project: string) => remember("project", project);
 

@@ -3,11 +3,14 @@ import { useMemo } from "react";
 import { Disclosure } from "../design/Disclosure";
 import { Spinner } from "../design/Spinner";
 import type { ToolCall, ToolResult } from "../gen/sdk/pb/message_pb";
+import { DenialView } from "../permissions/DenialView";
+import { Questions } from "../questions/Questions";
 import { useTranscript } from "../transcript/store";
 import { DiffSize, DiffView } from "./DiffView";
 import { describeCall } from "./describe";
 import { diffLines } from "./diff";
 import { Output } from "./Output";
+import { RunMyself } from "./RunMyself";
 
 /** A command longer than this may not fit on its line, so the details repeat it. */
 const lineLength = 48;
@@ -62,6 +65,11 @@ export function CallView({ call, result, streaming }: Props) {
           )}
         </div>
       </Disclosure>
+      {call && <Questions call={call} />}
+      {result?.denials.map((denial) => (
+        <DenialView key={denial.text} denial={denial} />
+      ))}
+      {call && command && subject && failure && <RunMyself call={call} />}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { describeCall } from "./describe";
 import { diffLines } from "./diff";
+import { fieldsOf } from "./fields";
 
 test("a diff's lines carry their numbers in the file", () => {
   const diff =
@@ -22,6 +23,22 @@ test("a diff that can't be read has no lines", () => {
 test.each(['{"path": "a', "null", '{"path": {}}', ""])("a call with arguments %j has no subject", (args) => {
   expect(describeCall("read", args)).toMatchObject({ verb: "Read", subject: "" });
 });
+
+test("a call's fields leave out nothing that the model sent", () => {
+  expect(fieldsOf('{"path":"a\\nb","edits":[{"oldText":""}],"more":{},"n":null}')).toEqual([
+    { name: "path", text: "a\nb" },
+    { name: "edits.0.oldText", text: "" },
+    { name: "more", text: "{}" },
+    { name: "n", text: "null" },
+  ]);
+});
+
+test.each(['{"path": "a', '{"command":"a","command":null}'])(
+  "arguments %j are shown as they came",
+  (args) => {
+    expect(fieldsOf(args)).toEqual([{ name: "", text: args }]);
+  },
+);
 
 test("an unknown tool goes by its name", () => {
   expect(describeCall("constructor", "{}").verb).toBe("constructor");

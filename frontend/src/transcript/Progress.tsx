@@ -9,6 +9,7 @@ export function Progress() {
   const running = useTranscript(({ state }) => state === RunState.RUNNING);
   const retry = useTranscript((transcript) => transcript.retry);
   const halt = useTranscript((transcript) => transcript.halt);
+  const asking = useTranscript(({ questions }) => questions.length > 0);
   if (halt) return <ProblemNotice problem={halt} />;
   if (retry) {
     const wait = Math.ceil(retry.delayMs / 1000);
@@ -24,7 +25,8 @@ export function Progress() {
   }
   return (
     <p role="status" className="flex h-7 items-center gap-2 text-muted">
-      {running && (
+      {asking && "Waiting for your answer"}
+      {running && !asking && (
         <>
           <Spinner />
           Working

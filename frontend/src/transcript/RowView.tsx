@@ -1,4 +1,4 @@
-import { Brain, CirclePause, CircleStop, type LucideIcon, Scissors, Undo2 } from "lucide-react";
+import { Brain, CirclePause, CircleStop, type LucideIcon, Scissors, ShieldAlert, Undo2 } from "lucide-react";
 import { memo } from "react";
 import { restoreDraft } from "../composer/drafts";
 import { focusMessageField } from "../composer/MessageField";
@@ -20,6 +20,12 @@ export const RowView = memo(function RowView(row: Row) {
       return <p className={`${bubble} mt-7 mb-5 ml-auto w-fit bg-hover first:mt-0`}>{row.text}</p>;
     case "unsent":
       return <Unsent text={row.text} />;
+    case "notice":
+      return (
+        <div className="my-3">
+          <Notice tone="caution" icon={ShieldAlert} title={row.text} />
+        </div>
+      );
     case "text":
       return (
         <div className="my-3">

@@ -3,6 +3,7 @@ import { useMemo } from "react";
 import { Button } from "../design/Button";
 import { ProblemNotice } from "../design/Notice";
 import { useAction } from "../host/useAction";
+import { Waiting } from "../questions/Waiting";
 import { useOnVisit } from "../sessions/store";
 import { loadEarlier } from "./follow";
 import { Progress } from "./Progress";
@@ -31,16 +32,14 @@ export default function TranscriptView() {
           <Progress />
         </div>
       </section>
-      {away && (
-        <Button
-          look="outline"
-          label="Jump to the latest"
-          onClick={toBottom}
-          className="absolute bottom-3 left-1/2 -translate-x-1/2 shadow-raised"
-        >
-          <ArrowDown />
-        </Button>
-      )}
+      <div className="absolute bottom-3 left-1/2 flex -translate-x-1/2 gap-1.5">
+        {away && (
+          <Button look="outline" label="Jump to the latest" onClick={toBottom} className="shadow-raised">
+            <ArrowDown />
+          </Button>
+        )}
+        <Waiting />
+      </div>
     </div>
   );
 }

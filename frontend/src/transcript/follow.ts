@@ -5,7 +5,7 @@ import { client } from "../host/client";
 import { problemOf } from "../host/problem";
 import { refreshSessions, useSessions } from "../sessions/store";
 import { clearTranscript, latestTranscript, updateTranscript } from "./store";
-import { newest, opened, withEarlier, withEvent, withSummary } from "./transcript";
+import { lastStart, newest, opened, withEarlier, withEvent, withSummary } from "./transcript";
 
 const pageSize = 150;
 const reconnectMs = 1000;
@@ -52,12 +52,25 @@ async function follow(session: string, signal: AbortSignal, report: (problem?: P
   }
 }
 
+/** A long run's start, which has its mode, is on a page that isn't shown. */
+async function findStart(session: string, signal: AbortSignal) {
+  let leaf = latestTranscript().nodes[0]?.parent;
+  while (leaf && !latestTranscript().start) {
+    const { nodes } = await client.getSession({ session, leaf, limit: pageSize }, { signal });
+    signal.throwIfAborted();
+    updateTranscript((transcript) => ({ ...transcript, start: transcript.start ?? lastStart(nodes) }));
+    leaf = nodes[0]?.parent;
+  }
+}
+
 async function watch(session: string, signal: AbortSignal, onConnect: () => void) {
   if (latestTranscript().session !== session) {
     const page = await client.getSession({ session, limit: pageSize }, { signal });
     signal.throwIfAborted();
     updateTranscript(() => opened(page));
   }
+  // If the host has gone, the stream fails too, and this is tried again with it.
+  findStart(session, signal).catch(() => {});
   let first = true;
   for await (const response of client.watch({ session, after: newest(latestTranscript()) }, { signal })) {
     signal.throwIfAborted();

@@ -12,7 +12,7 @@ import { waiting } from "./queue";
 
 /** One thing on screen. Its fields keep their identity, so an unchanged row isn't drawn again. */
 export type Row = { id: string } & (
-  | { kind: "user" | "unsent"; text: string }
+  | { kind: "user" | "unsent" | "notice"; text: string }
   | { kind: "text" | "thinking"; text: string; streaming: boolean }
   | { kind: "call"; call?: ToolCall; result?: ToolResult; streaming: boolean }
   | { kind: "cut"; reason: StopReason }
@@ -56,9 +56,12 @@ export function rowsOf(nodes: Node[], state: RunState): Row[] {
 
   nodes.forEach(({ id, kind }, at) => {
     if (kind.case === "message") addMessage(id, kind.value);
+    if (kind.case === "notice") rows.push({ id: `${id}`, kind: "notice", text: kind.value });
     if (kind.case === "runEnd") addEnd(at, kind.value.state, kind.value.error);
   });
-  if (state !== RunState.RUNNING && nodes.at(-1)?.kind.case !== "runEnd") addEnd(nodes.length, state);
+  // A notice can come between two runs.
+  const last = nodes.findLast(({ kind }) => kind.case !== "notice");
+  if (state !== RunState.RUNNING && last?.kind.case !== "runEnd") addEnd(nodes.length, state);
   return rows;
 }
 

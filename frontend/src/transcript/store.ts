@@ -1,3 +1,4 @@
+import { useEffect, useEffectEvent } from "react";
 import { create } from "zustand";
 import { blank, type Transcript } from "./transcript";
 
@@ -18,6 +19,12 @@ export function updateTranscript(change: (transcript: Transcript) => Transcript)
     scheduled = false;
     useTranscript.setState(latest, true);
   });
+}
+
+/** Calls back whenever the open session's run starts or ends. */
+export function useOnRunChange(callback: () => void) {
+  const change = useEffectEvent(callback);
+  useEffect(() => useTranscript.subscribe((now, before) => now.state !== before.state && change()), []);
 }
 
 export function clearTranscript() {

@@ -2,10 +2,19 @@ import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { describe, expect, test } from "vitest";
 import { GetSessionResponseSchema } from "../gen/host/api/apipb/api_pb";
 import { type PartSchema, Role, StopReason } from "../gen/sdk/pb/message_pb";
+import { Mode } from "../gen/sdk/pb/permission_pb";
 import { EventSchema, type NodeSchema, RunState, SessionSchema } from "../gen/sdk/pb/session_pb";
 import { waiting } from "./queue";
 import { replyRows, rowsOf } from "./rows";
-import { blank, outputLimit, type Transcript, withEarlier, withEvent, withSummary } from "./transcript";
+import {
+  blank,
+  opened,
+  outputLimit,
+  type Transcript,
+  withEarlier,
+  withEvent,
+  withSummary,
+} from "./transcript";
 
 type EventKind = MessageInitShape<typeof EventSchema>["kind"];
 type NodeKind = MessageInitShape<typeof NodeSchema>["kind"];
@@ -107,6 +116,57 @@ describe("a call", () => {
     expect(kinds(last)).toEqual(["call"]);
     expect(kinds(withEarlier(withEarlier(last, page), page))).toEqual(["user", "call", "call"]);
   });
+});
+
+describe("a question", () => {
+  const question = (id: string): EventKind => ({ case: "question", value: { id, callId: "a" } });
+  const open = ({ questions }: Transcript) => questions.map(({ id }) => id);
+  const two = play(asked, question("one"), question("two"));
+
+  test("stays open until its own answer", () => {
+    expect(open(play(two, node(3, queued("later")), { case: "answered", value: "one" }))).toEqual(["two"]);
+  });
+
+  test("outlasts a reconnection only if the host sends it again", () => {
+    expect(open(play(two, { case: "resync", value: {} }, question("two")))).toEqual(["two"]);
+  });
+
+  test("closes however its run ends", () => {
+    const died = create(SessionSchema, { state: RunState.INTERRUPTED, last: 2 });
+    const ends = [
+      play(two, node(3, end(RunState.STOPPED))),
+      play(two, { case: "halt", value: {} }),
+      withSummary(two, died),
+    ];
+    expect(ends.map(open)).toEqual([[], [], []]);
+  });
+});
+
+describe("a notice", () => {
+  const notice: NodeKind = { case: "notice", value: "Set aside." };
+
+  test("leaves a reply in progress alone", () => {
+    expect(kinds(play(asked, delta(0, text("a")), node(3, notice)))).toEqual(["user", "notice", "text"]);
+  });
+
+  test("after a stopped run doesn't repeat the run's end", () => {
+    expect(kinds(play(asked, node(3, end(RunState.STOPPED)), node(4, notice)))).toEqual([
+      "user",
+      "end",
+      "notice",
+    ]);
+  });
+});
+
+test("the latest run's start is known from events, from a page, and from an earlier page", () => {
+  const again = play(asked, node(3, { case: "runStart", value: { mode: Mode.ASK } }));
+  const page = create(GetSessionResponseSchema, { session: {}, nodes: again.nodes });
+  const paged = withEarlier(play(blank, node(4, result("a"))), page);
+  expect([again, opened(page), paged].map(({ start }) => start?.mode)).toEqual([
+    Mode.ASK,
+    Mode.ASK,
+    Mode.ASK,
+  ]);
 });
 
 describe("a queued message", () => {

@@ -1,22 +1,39 @@
 import { create } from "@bufbuild/protobuf";
 import type { GetSessionResponse } from "../gen/host/api/apipb/api_pb";
 import { type Delta, type Part, PartSchema, type Error as Problem } from "../gen/sdk/pb/message_pb";
-import { type Event, type Node, type Retry, RunState, type Session } from "../gen/sdk/pb/session_pb";
+import type { Question } from "../gen/sdk/pb/permission_pb";
+import {
+  type Event,
+  type Node,
+  type Retry,
+  type RunStart,
+  RunState,
+  type Session,
+} from "../gen/sdk/pb/session_pb";
 
 /** What the page knows of one session: the end of its log, and the progress that isn't stored. */
 export type Transcript = {
   session: string;
   nodes: Node[];
   state: RunState;
+  /** How the latest run began, which may be on a page before `nodes`. */
+  start?: RunStart;
   /** The unfinished reply's parts, by their deltas' index. */
   reply: ReadonlyMap<number, Part>;
   /** The calls that are running, by id. */
   calls: ReadonlyMap<string, { plugin: string; output: string }>;
+  /** Those that wait for an answer, oldest first. */
+  questions: readonly Question[];
   retry?: Retry;
   halt?: Problem;
 };
 
-const noProgress = { reply: new Map(), calls: new Map(), retry: undefined } satisfies Partial<Transcript>;
+const noProgress = {
+  reply: new Map(),
+  calls: new Map(),
+  questions: [],
+  retry: undefined,
+} satisfies Partial<Transcript>;
 
 export const blank: Transcript = { session: "", nodes: [], state: RunState.UNSPECIFIED, ...noProgress };
 
@@ -24,15 +41,21 @@ export const blank: Transcript = { session: "", nodes: [], state: RunState.UNSPE
 export const outputLimit = 64 * 1024;
 
 export function opened({ session, nodes }: GetSessionResponse): Transcript {
-  return { ...blank, session: session?.id ?? "", nodes, state: session?.state ?? RunState.UNSPECIFIED };
+  const { id = "", state = RunState.UNSPECIFIED } = session ?? {};
+  return { ...blank, session: id, nodes, state, start: lastStart(nodes) };
 }
+
+export const lastStart = (nodes: Node[]) =>
+  nodes.flatMap(({ kind }) => (kind.case === "runStart" ? [kind.value] : [])).at(-1);
 
 export const newest = (transcript: Transcript) => transcript.nodes.at(-1)?.id ?? 0;
 
 /** Adds an earlier page, if it is the one that comes just before. */
 export function withEarlier(transcript: Transcript, { session, nodes }: GetSessionResponse): Transcript {
   const fits = session?.id === transcript.session && nodes.at(-1)?.id === transcript.nodes[0]?.parent;
-  return fits ? { ...transcript, nodes: [...nodes, ...transcript.nodes] } : transcript;
+  return fits
+    ? { ...transcript, nodes: [...nodes, ...transcript.nodes], start: transcript.start ?? lastStart(nodes) }
+    : transcript;
 }
 
 /** A host that dies writes no node, so only the session's summary tells of it. */
@@ -60,6 +83,10 @@ export function withEvent(transcript: Transcript, { kind }: Event): Transcript {
       const call = { plugin, output: (output + text).slice(-outputLimit) };
       return { ...transcript, calls: new Map(transcript.calls).set(callId, call) };
     }
+    case "question":
+      return { ...transcript, questions: [...transcript.questions, kind.value] };
+    case "answered":
+      return { ...transcript, questions: transcript.questions.filter(({ id }) => id !== kind.value) };
     case "retry":
       return { ...transcript, reply: noProgress.reply, retry: kind.value };
     case "resync":
@@ -76,7 +103,7 @@ function withNode(transcript: Transcript, node: Node): Transcript {
   const next = { ...transcript, nodes: [...transcript.nodes, node] };
   switch (node.kind.case) {
     case "runStart":
-      return { ...next, ...noProgress, state: RunState.RUNNING, halt: undefined };
+      return { ...next, ...noProgress, state: RunState.RUNNING, start: node.kind.value, halt: undefined };
     case "runEnd":
       return { ...next, ...noProgress, state: node.kind.value.state };
     case "message": {

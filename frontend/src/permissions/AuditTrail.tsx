@@ -1,0 +1,31 @@
+import { Exact } from "../design/Exact";
+import { AuditAction, type AuditEntry } from "../gen/sdk/pb/permission_pb";
+import { When } from "./When";
+import { words } from "./words";
+
+export function AuditTrail({ entries }: { entries: AuditEntry[] }) {
+  if (entries.length === 0) return <p className="panel px-3 py-2 text-muted">Nothing has happened yet.</p>;
+  return (
+    <ol className="panel divide-y divide-line text-xs">
+      {entries.toReversed().map(({ time, action, permission, detail }, i) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: entries have no id, and their rows no state
+        <li key={i} className="flex gap-3 px-3 py-2">
+          <span className="w-18 shrink-0 font-medium capitalize">{AuditAction[action]?.toLowerCase()}</span>
+          <div className="wrap-anywhere min-w-0 flex-1">
+            {permission && (
+              <code>
+                <Exact text={words(permission)} />
+              </code>
+            )}
+            <p className="whitespace-pre-wrap text-muted">
+              <Exact text={detail} />
+            </p>
+          </div>
+          <span className="shrink-0 text-muted">
+            <When time={time} />
+          </span>
+        </li>
+      ))}
+    </ol>
+  );
+}

@@ -1,0 +1,51 @@
+import { useState } from "react";
+import { Button } from "../design/Button";
+import { Confirmation } from "../design/Confirmation";
+import { Exact } from "../design/Exact";
+import { ProblemNotice } from "../design/Notice";
+import type { AllowResponse } from "../gen/host/api/apipb/api_pb";
+import type { Permission } from "../gen/sdk/pb/permission_pb";
+import { client } from "../host/client";
+import { useAction } from "../host/useAction";
+import { useShownProject } from "../projects/project";
+import { scopeName } from "./words";
+
+/** Grants a permission to a session, or to the project if that is "". `followUp` is the second step, or the failure. */
+export function useAllow(onAllowed: (session: string) => void) {
+  const project = useShownProject();
+  const { act, busy, problem } = useAction();
+  const [held, hold] = useState<{ response: AllowResponse; session: string }>();
+
+  function allow(permission: Permission | undefined, session: string, confirmed = false) {
+    if (busy) return;
+    hold(undefined);
+    act(async () => {
+      const response = await client.allow({ project, session, permission, confirmed });
+      if (response.unconfirmed) hold({ response, session });
+      else onAllowed(session);
+    });
+  }
+
+  const followUp = held ? (
+    <Confirmation
+      title="This opens more than it may seem to"
+      actions={
+        <>
+          <Button look="outline" onClick={() => hold(undefined)}>
+            Don't allow
+          </Button>
+          <Button look="outline" onClick={() => allow(held.response.permission, held.session, true)}>
+            Allow anyway for {scopeName(held.session)}
+          </Button>
+        </>
+      }
+    >
+      <p>
+        <Exact text={held.response.meaning} />
+      </p>
+    </Confirmation>
+  ) : (
+    problem && <ProblemNotice problem={problem} />
+  );
+  return { allow, followUp };
+}
