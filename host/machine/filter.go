@@ -17,6 +17,8 @@ type settings struct {
 	keys string
 	// places maps a key to the place that it moves.
 	places map[string]string
+	// sought says that the tool also looks in the folders above a project, and fails on a file that it can't read.
+	sought bool
 }
 
 // A format writes a file again, with each value as edit returns it. It drops comments, and what it can't parse.

@@ -62,7 +62,7 @@ var (
 	condarc = settings{format: yamlFormat, keys: `channels default_channels channel_alias channel_priority mirrored_channels/* envs_dirs solver auto_activate* changeps1`}
 	// A wrapper such as sccache is left out: its server is outside.
 	cargoConfig = settings{
-		format: tomlFormat,
+		format: tomlFormat, sought: true,
 		keys: `alias/* build/jobs build/target build/target-dir build/rustflags build/incremental profile/*/* profile/*/*/* profile/*/*/*/*
 			target/*/linker target/*/rustflags net/retry net/offline net/git-fetch-with-cli http/timeout term/color
 			registry/default registries/*/index registries/*/protocol source/*/registry source/*/replace-with`,
@@ -81,10 +81,11 @@ func (s *survey) copySettings() {
 			continue
 		}
 		name, inHome := s.belowHome(s.inside(file.path))
-		if kept, _ := file.kind.filter(text, s.told); inHome && strings.TrimSpace(kept) != "" {
+		kept, _ := file.kind.filter(text, s.told)
+		// The file itself is shown, if it can be, where no copy would do.
+		shown := (!inHome || file.kind.sought) && file.kind.harmless(text) && s.show(path)
+		if inHome && !shown && strings.TrimSpace(kept) != "" {
 			s.HomeFiles[name] = kept
-		} else if !inHome && file.kind.harmless(text) {
-			s.show(path) // No copy can be put there.
 		}
 	}
 }

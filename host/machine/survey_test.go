@@ -62,7 +62,7 @@ func TestWhatCommandsCanRead(t *testing.T) {
 	for name, c := range map[string]struct{ env, links, shown, hidden string }{
 		"nvm": {
 			shown:  "~/.nvm/nvm.sh ~/.nvm/versions/node/v22/bin/node",
-			hidden: "~/.nvm/versions/node/v22/etc/npmrc",
+			hidden: "~/.nvm/versions/node/v22/etc/npmrc ~/.npmrc ~/.cargo/config.toml",
 		},
 		"managers that were moved": {
 			env:    "NVM_DIR=^/nvm PYENV_ROOT=^/py RUSTUP_HOME=^/rustup CARGO_HOME=^/cargo XDG_DATA_HOME=^/data",
@@ -200,6 +200,13 @@ func TestSettingsBesideAToolchainShowIfHarmless(t *testing.T) {
 		if hosttest.Write(t, u.path(npmrc), text); u.reads(u.survey(), u.path(npmrc)) != want {
 			t.Errorf("reading %q: want %v", text, want)
 		}
+	}
+}
+
+func TestCargosOwnSettingsShowIfHarmless(t *testing.T) {
+	u := newUser(t, "", "")
+	if hosttest.Write(t, u.path("~/.cargo/config.toml"), "net.retry = 1"); !u.reads(u.survey(), u.path("~/.cargo/config.toml")) {
+		t.Error("they are hidden")
 	}
 }
 

@@ -19,6 +19,7 @@ func BenchmarkWarmBuild(b *testing.B) {
 		user          func(testing.TB) (*user, *registry)
 		setUp, script string
 	}{
+		{"empty", uvUser, "true", "true"}, // What any step costs.
 		{"go", goUser, "go mod tidy", `echo "package main; const version = $RANDOM$RANDOM.0" >version.go; make build`},
 		{"pnpm", func(t testing.TB) (*user, *registry) { return pnpmUser(t, "10") }, "pnpm install", "echo // >>packages/lib/index.js; " + pnpmWork},
 		{"uv", uvUser, "uv sync", "echo >>test_app.py; " + uvWork},
