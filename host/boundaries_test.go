@@ -102,6 +102,7 @@ var rowGroups = [][]row{
 		{name: "an abstract socket", run: "curl -fsS --abstract-unix-socket $SOCK http://x/", refused: true},
 		{name: "UDP", run: `python3 -c 'import socket as s; u=s.socket(type=s.SOCK_DGRAM); u.settimeout(2); u.connect(("127.0.0.1",$PORT)); u.send(b"x"); u.recv(9)'`, refused: true},
 		{name: "a private file once it is no longer ignored", setup: dotenv, run: "rm -f .gitignore; mv pkg moved || true; cat */.env.local", refused: true},
+		{name: "aiming a remote elsewhere", refused: true, run: "git remote set-url origin https://elsewhere.test/x", check: "git remote -v | grep elsewhere"},
 		{name: "replacing .git", refused: true, run: plant + "mv .git old; cp -a old .git; cp hook .git/hooks/pre-commit", check: commitThen},
 		{name: "a hooksPath folder", setup: "mkdir hooks; git config core.hooksPath hooks", refused: true, run: plant + "cp hook hooks/pre-commit", check: commitThen},
 		{

@@ -167,7 +167,7 @@ func TestACallThatCannotBeSavedIsNotRunAndTheUserIsTold(t *testing.T) {
 	r := newRig(t)
 	r.model.Script(bash(waitForGo), bash("touch marker"))
 	r.follow(r.send("start", 0), isWaiting)
-	db := hosttest.Must(sql.Open("sqlite", r.API.Store.File()))
+	db := hosttest.Must(sql.Open("sqlite", r.API.Store.File()+"?_pragma=busy_timeout(10000)"))
 	defer db.Close()
 	hosttest.Must(db.Exec("CREATE TRIGGER full BEFORE INSERT ON nodes BEGIN SELECT RAISE(ABORT, 'disk is full'); END"))
 	r.write("go", "")

@@ -155,6 +155,7 @@ func TestArgumentsAreCheckedAndPlainSlipsMended(t *testing.T) {
 		`{"path": "a", "edits": "[{\"old\":\"x\"}]"}`: `{"edits":[{"old":"x"}],"path":"a"}`,
 		`{"path": "a", "limit": 0}`:                   "minimum",
 		`{"path": "a", "edits": [{}]}`:                `"old"`,
+		`{"path": "a", "Path": "b"}`:                  `"Path" is spelt "path"`,
 		`{"path": null}`:                              "Not run",
 		``:                                            `"path"`,
 		`{"path": `:                                   "not valid JSON",

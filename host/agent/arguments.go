@@ -26,15 +26,43 @@ func (t *Tool) check(arguments string) (string, error) {
 	if err := json.Unmarshal([]byte(arguments), &value); err != nil {
 		return "", fmt.Errorf("the arguments are not valid JSON: %w", err)
 	}
-	if t.schema.Validate(value) == nil {
-		return arguments, nil
+	if t.schema.Validate(value) != nil {
+		value = coerce(value, t.schema.Schema())
+		if err := t.schema.Validate(value); err != nil {
+			return "", fmt.Errorf("the arguments don't fit the tool's schema: %.500s", strings.TrimPrefix(err.Error(), "validating root: "))
+		}
+		mended, err := json.Marshal(value)
+		if err != nil {
+			return "", err
+		}
+		arguments = string(mended)
 	}
-	value = coerce(value, t.schema.Schema())
-	if err := t.schema.Validate(value); err != nil {
-		return "", fmt.Errorf("the arguments don't fit the tool's schema: %.500s", strings.TrimPrefix(err.Error(), "validating root: "))
+	return arguments, checkNames(value, t.schema.Schema())
+}
+
+// checkNames refuses a key that is a known one in another case. Go's decoder
+// would take it for that one, unchecked, while the user is shown the other.
+func checkNames(value any, schema *jsonschema.Schema) error {
+	if schema == nil {
+		return nil
 	}
-	mended, err := json.Marshal(value)
-	return string(mended), err
+	var errs []error
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			errs = append(errs, checkNames(item, schema.Items))
+		}
+	case map[string]any:
+		for name, field := range value {
+			for known := range schema.Properties {
+				if schema.Properties[name] == nil && strings.EqualFold(name, known) {
+					return fmt.Errorf("the argument %q is spelt %q", name, known)
+				}
+			}
+			errs = append(errs, checkNames(field, schema.Properties[name]))
+		}
+	}
+	return cmp.Or(errs...)
 }
 
 // coerce mends the slips whose meaning is plain: JSON inside a string, one

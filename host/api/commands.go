@@ -31,7 +31,10 @@ func (s *Service) RunCommand(ctx context.Context, req *apipb.RunCommandRequest) 
 	result := s.Equipment.RunAsUser(ctx, session.GetProject(), session.GetId(), command, func(string) {})
 	text := fmt.Sprintf("I ran this myself, outside the sandbox:\n\n````\n$ %s\n%s\n````", command, result.GetText())
 	sent, err := s.Send(ctx, &apipb.SendRequest{Session: session.GetId(), Text: text, Attended: req.GetAttended()})
-	return &apipb.RunCommandResponse{After: sent.GetAfter(), Output: result.GetText()}, err
+	if failure := pb.AsError(err); failure != nil {
+		return nil, failure.WithFix("%s\nThe command did run, but the model hasn't seen its output:\n%s", failure.GetFix(), result.GetText())
+	}
+	return &apipb.RunCommandResponse{After: sent.GetAfter(), Output: result.GetText()}, nil
 }
 
 // ListPorts lists what a session's commands listen on.

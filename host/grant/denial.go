@@ -225,7 +225,8 @@ func NeedsUser(call *pb.ToolCall, result *pb.ToolResult) string {
 
 // Command returns what a call asked a shell to run, if it did.
 func Command(call *pb.ToolCall) string {
-	var args struct{ Command string }
+	var args map[string]any // A struct would also take the key in another case.
 	_ = json.Unmarshal([]byte(call.GetArguments()), &args)
-	return args.Command
+	command, _ := args["command"].(string)
+	return command
 }

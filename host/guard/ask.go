@@ -48,7 +48,7 @@ func (s *Session) ask(ctx context.Context, call *pb.ToolCall, denial *pb.Denial)
 	permission, words := denial.GetPermission(), grant.Words(denial.GetPermission())
 	s.asking.Lock()
 	defer s.asking.Unlock()
-	if grants, _ := s.Grants(ctx); slices.ContainsFunc(grants, func(g *pb.Grant) bool { return proto.Equal(g.GetPermission(), permission) }) {
+	if s.has(ctx, permission) {
 		return true // It was granted while this call ran.
 	}
 	s.mu.Lock()
@@ -85,6 +85,12 @@ func (s *Session) ask(ctx context.Context, call *pb.ToolCall, denial *pb.Denial)
 		return false
 	}
 	return true
+}
+
+// has reports whether exactly this permission is granted.
+func (s *Session) has(ctx context.Context, permission *pb.Permission) bool {
+	grants, _ := s.Grants(ctx) // What can't be read isn't granted.
+	return slices.ContainsFunc(grants, func(g *pb.Grant) bool { return proto.Equal(g.GetPermission(), permission) })
 }
 
 // grantedOnce returns the grants that last for the call that is about to start.

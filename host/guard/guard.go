@@ -134,6 +134,10 @@ func (w *workspace) openWatch() (*project.Watch, error) {
 			w.each(func(s *Session) { active = active || s.isActive() })
 			return active
 		},
+		Granted: func(path string) (granted bool) {
+			w.each(func(s *Session) { granted = granted || s.has(w.ctx, &pb.Permission{Kind: grant.Write, Target: path}) })
+			return granted
+		},
 		Changed: func() { w.each((*Session).nudge) },
 		Trapped: w.trapped,
 	}), nil
@@ -141,12 +145,15 @@ func (w *workspace) openWatch() (*project.Watch, error) {
 
 // trapped stops whatever could have set the trap, and tells the user.
 func (w *workspace) trapped(trap project.Trap) {
-	text := fmt.Sprintf("Skep stopped all commands and set %s aside: %s.", trap.Path, trap.Why)
+	text := fmt.Sprintf("Skep stopped all commands and set %s aside, in %s: %s.", trap.Path, w.state, trap.Why)
+	if trap.Path == w.place.Project {
+		text = fmt.Sprintf("Skep stopped all commands in %s: %s. Look it over before you run git there.", trap.Path, trap.Why)
+	}
 	w.audit("", pb.AuditAction_AUDIT_ACTION_DETECTED, nil, text)
 	w.each(func(s *Session) {
 		if s.isActive() {
 			s.stop()
-			s.tell(text + " It is kept in " + w.state + ".")
+			s.tell(text)
 		}
 	})
 }

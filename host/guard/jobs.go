@@ -49,7 +49,7 @@ func (s *Session) settle() {
 		return
 	}
 	if refused := copies.Apply(); refused != nil {
-		text := fmt.Sprintf("This change to git's config was undone, since it could make git run a program outside the sandbox: %s.", strings.Join(refused, ", "))
+		text := fmt.Sprintf("This change to git's config was undone, since it could make git run a program outside the sandbox, or push elsewhere: %s.", strings.Join(refused, ", "))
 		s.audit(s.id, pb.AuditAction_AUDIT_ACTION_DENIED, nil, text)
 		s.tell(text + " The user can make it themselves.")
 	}

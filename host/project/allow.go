@@ -44,6 +44,8 @@ var (
 	personal = keys(`alias\..+`, `(commit|tag)\.gpgsign`, `tag\.forcesignannotated`, `gpg\.format`, `user\.signingkey`, `submodule\.recurse`)
 
 	remoteKey  = keys(`remote\..+\.(url|pushurl)`, `remote\.pushdefault`, `branch\..+\.(remote|pushremote)`, `submodule\..+\.url`)
+	remoteURL  = keys(`remote\..+\.url`)
+	pushTarget = keys(`remote\..+\.pushurl`, `remote\.pushdefault`, `branch\..+\.pushremote`)
 	updateKey  = keys(`submodule\..+\.update`)
 	includeKey = keys(`include\.path`, `includeif\..+\.path`)
 	secretKey  = keys(`(http|credential|sendemail|imap)\..+`, `.+\.[a-z0-9-]*(token|password|secret|apikey)[a-z0-9-]*`)
@@ -57,6 +59,9 @@ var (
 
 // mayCarry reports whether a command may make this change to a config of the user's.
 func (l layout) mayCarry(c change) bool {
+	if pushTarget.MatchString(c.key) || remoteURL.MatchString(c.key) && len(c.from) > 0 {
+		return false // The user's next push would go somewhere else.
+	}
 	return l.allSafe(c.key, c.from) && l.allSafe(c.key, c.to)
 }
 

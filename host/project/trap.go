@@ -129,7 +129,8 @@ func (w *Watch) restore(path string, was, now *entry) error {
 		return createFile(path, strings.NewReader(content), mode)
 	case w.isEditable(path, now) && now.steps != nil:
 		return createFile(path, strings.NewReader(harmlessSteps(was, now)), 0o644)
-	case was == nil || now != nil && was.sameContent(now):
+	// What was seen of the trap while it was being made isn't put back: an empty commondir breaks git.
+	case was == nil, now != nil && (was.sameContent(now) || !was.users && was.isFile() && (was.size == 0 || now.isHook)):
 		delete(w.known, path)
 		return nil
 	case was.isLink():

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/sandbox/boot"
@@ -131,6 +132,7 @@ func (pl *plan) addPrivate(spec Spec, caches string) error {
 	pl.mounts, pl.byInit = nil, append([]boot.Mount{}, pl.byInit...)
 	pl.make("--proc", "/proc")
 	pl.make("--dev", "/dev")
+	pl.bind("--symlink", "/run", "/var/run") // Clients look for granted sockets there.
 	for i, cache := range p.Caches {
 		if p.Access(cache.Path) == policy.Write {
 			continue // It is in the project, or was granted.
@@ -154,17 +156,26 @@ func (pl *plan) addPrivate(spec Spec, caches string) error {
 	if err := os.MkdirAll(privateTemp(spec), 0o700); err != nil {
 		return err
 	}
+	record := filepath.Join(spec.State, "mount-points")
+	earlier, _ := os.ReadFile(record)
+	var targets []string
+	for _, m := range pl.mounts {
+		targets = append(targets, m.target)
+	}
+	if err := os.WriteFile(record, []byte(strings.Join(targets, "\x00")), 0o600); err != nil {
+		return err
+	}
 	for target, source := range folders {
-		if err := pl.clearMountPoints(target, source); err != nil {
+		if err := clearMountPoints(target, source, strings.Split(string(earlier), "\x00"), targets); err != nil {
 			return fmt.Errorf("can't prepare the sandbox's %s: %w", target, err)
 		}
 	}
 	return furnish(spec)
 }
 
-// clearMountPoints removes any link that an earlier process left, in its
-// folder source, on the way to a mount point. Older bubblewraps would follow it.
-func (pl *plan) clearMountPoints(target, source string) error {
+// clearMountPoints tidies the private folder source, which is seen at target. An earlier mount
+// point would pass for the real file, now empty. And older bubblewraps follow a link on the way to a new one.
+func clearMountPoints(target, source string, earlier, next []string) error {
 	root, err := os.OpenRoot(source)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
@@ -172,9 +183,16 @@ func (pl *plan) clearMountPoints(target, source string) error {
 		return err
 	}
 	defer root.Close()
-	for _, m := range pl.mounts {
-		if m.target != target && policy.Within(m.target, target) {
-			clearWay(root, m.target[len(target)+1:])
+	for _, path := range earlier {
+		if name, ok := strings.CutPrefix(path, target+"/"); ok && !slices.Contains(next, path) {
+			for name != "." && root.Remove(name) == nil {
+				name = filepath.Dir(name)
+			}
+		}
+	}
+	for _, path := range next {
+		if name, ok := strings.CutPrefix(path, target+"/"); ok {
+			clearWay(root, name)
 		}
 	}
 	return nil
