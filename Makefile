@@ -9,7 +9,7 @@
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: run build cli plugins desktop frontend dev generate test lint check-generated test-go test-ui test-tools \
-	bench test-live clean needs-sandbox needs-window needs-tests
+	bench test-live test-projects clean needs-sandbox needs-window needs-tests
 
 GOLANGCI_LINT := .tools/golangci-lint-2.15.0/golangci-lint
 WAILS := .tools/wails-2.17.1/wails
@@ -97,6 +97,16 @@ bench: cli plugins
 test-live: cli plugins
 	@.config/install-packages curl:curl
 	go test -v -count=1 -timeout 30m -tags live $(if $(SKEP_LIVE_URL),-run TestModel) ./cmd/skep/live
+
+TEST_TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/skep-dev/projects
+
+# It needs rustup too. PROJECTS_FLAGS='-run XXX -bench .' times warm builds instead.
+test-projects: cli plugins
+	@.config/install-packages git:git curl:curl build-essential:gcc postgresql:pg_ctlcluster python3-pip:pip3
+	npm install --prefix $(TEST_TOOLS) --ignore-scripts --no-audit --no-fund pnpm10@npm:pnpm@10.34.11 pnpm12@npm:pnpm@12.31.0 vite@8.3.4
+	python3 -m pip install -q --upgrade --target $(TEST_TOOLS)/uv uv==0.14.0
+	cd $(TEST_TOOLS) && GOMODCACHE=$(TEST_TOOLS)/go GOFLAGS=-modcacherw go mod download github.com/lib/pq@v1.10.9
+	SKEP_TEST_TOOLS=$(TEST_TOOLS) go test -count=1 -timeout 30m -tags projects ./cmd/skep/projects $(PROJECTS_FLAGS)
 
 clean:
 	rm -rf bin .tools frontend/node_modules frontend/dist/*

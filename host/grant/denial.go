@@ -136,6 +136,8 @@ func (w *Witness) path(name string, change bool) {
 	switch {
 	case rule.Access == policy.Socket || rule.Access == policy.Device || rule.Access == policy.Write:
 		return
+	case rule.What == policy.WhatCredentials: // Tools warn of these and go on, so they are seldom the cause.
+		return
 	case info.Mode().Type() == fs.ModeSocket:
 		kind = Socket
 	case info.Mode()&fs.ModeDevice != 0:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skep-agent/skep/host/gateway"
 	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/host/sandbox"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -134,8 +135,15 @@ func (s *Session) Ports() (ports []int) {
 // Preview opens a port of the sandbox on this machine's loopback, and returns its
 // URL. It takes the same number if that is free, since dev servers tell pages theirs.
 func (s *Session) Preview(port int) (string, error) {
+	native, err := s.Native()
+	if err != nil {
+		return "", err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.terms.UnconfinedShell || lacks(native, sandbox.Loopback) {
+		return previewURL(port), nil // The server is on this machine's loopback already.
+	}
 	if url, open := s.previews[port]; open {
 		return url, nil
 	}
@@ -149,7 +157,6 @@ func (s *Session) Preview(port int) (string, error) {
 	s.tasks.Go(func() {
 		gateway.Forward(listener, func(ctx context.Context, outside net.Conn) {
 			for _, t := range s.allTools() {
-				// Asking first keeps a runner that shares this loopback from dialling the preview itself.
 				if process := t.instance.Running(); process != nil && slices.Contains(process.Ports(), port) {
 					if inside, err := process.DialPort(ctx, port); err == nil {
 						gateway.Splice(ctx, outside, inside)
@@ -159,6 +166,8 @@ func (s *Session) Preview(port int) (string, error) {
 			}
 		})
 	})
-	s.previews[port] = fmt.Sprintf("http://localhost:%d/", listener.Addr().(*net.TCPAddr).Port)
+	s.previews[port] = previewURL(listener.Addr().(*net.TCPAddr).Port)
 	return s.previews[port], nil
 }
+
+func previewURL(port int) string { return fmt.Sprintf("http://localhost:%d/", port) }

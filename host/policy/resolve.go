@@ -29,12 +29,13 @@ type Request struct {
 
 // The reasons that other packages tell apart.
 const (
-	WhatProject    = "project"
-	WhatRepository = "repository"
-	WhatPrivate    = "private files"
-	WhatProtected  = "protected"
-	WhatSkep       = "Skep's data"
-	WhatWorktree   = "the rest of the checkout"
+	WhatProject     = "project"
+	WhatRepository  = "repository"
+	WhatPrivate     = "private files"
+	WhatCredentials = "credentials"
+	WhatProtected   = "protected"
+	WhatSkep        = "Skep's data"
+	WhatWorktree    = "the rest of the checkout"
 )
 
 // Resolve returns the plugin's permissions.
@@ -99,7 +100,7 @@ func (p *Permissions) addProject(r Request) {
 		return p.Access(path) != Write || granted[path] == Write
 	})...)
 	p.hide(WhatPrivate, slices.DeleteFunc(slices.Clone(project.Private), opened)...)
-	p.hide("credentials", slices.DeleteFunc(slices.Clone(r.Machine.Credentials), opened)...)
+	p.hide(WhatCredentials, slices.DeleteFunc(slices.Clone(r.Machine.Credentials), opened)...)
 	for _, config := range project.Configs {
 		if p.AnyProgram && r.Copies[config] != "" && p.Rule(config).What == WhatProtected {
 			if p.Shadows == nil {
