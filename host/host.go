@@ -29,6 +29,8 @@ type Options struct {
 	Install string
 	// Runner confines the plugins. It defaults to the best that works on this machine.
 	Runner sandbox.Runner
+	// Login takes PATH and the like from the login shell, which a desktop launcher hasn't run.
+	Login bool
 }
 
 // A Host is a running Skep.
@@ -56,30 +58,12 @@ func Open(options Options) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &guard.Guard{Folders: folders, Install: install}
-	// Finding the runner takes a process, so it goes on beside the rest.
-	found := make(chan struct{})
-	var native guard.Native
-	var nativeErr error
-	go func() {
-		defer close(found)
-		if native.Runner = options.Runner; native.Runner == nil {
-			bwrap, _ := machine.Program("bwrap", "")
-			native.Runner, native.Fallback, nativeErr = sandbox.Native(context.Background(), bwrap, filepath.Join(install, "skep-init"))
-		}
-	}()
-	g.Native = sync.OnceValues(func() (guard.Native, error) {
-		// The macOS runner is trusted only once its canaries have passed on this machine.
-		if <-found; nativeErr == nil && runtime.GOOS != "linux" {
-			_, nativeErr = g.Prove(context.Background(), native)
-		}
-		return native, nativeErr
-	})
-	h.closers = append(h.closers, func() error { <-found; return nil })
 	log, err := h.openLog(folders.Log())
 	if err != nil {
 		return nil, err
 	}
+	g := &guard.Guard{Folders: folders, Install: install, Log: log.Named("guard")}
+	h.findRunner(g, options)
 	db, err := store.Open(context.Background(), folders.Data)
 	if err != nil {
 		return nil, err
@@ -90,7 +74,7 @@ func Open(options Options) (_ *Host, err error) {
 		return nil, err
 	}
 
-	g.Scratch, g.Store, g.Log = scratch.dir, db, log.Named("guard")
+	g.Scratch, g.Store = scratch.dir, db
 	g.Supervisor = plugin.NewSupervisor(scratch.dir, log.Named("plugin"), plugin.Timing{})
 	g.Gateway = gateway.New(log.Named("gateway"))
 	equipment := &equip.Equipment{
@@ -108,6 +92,33 @@ func Open(options Options) (_ *Host, err error) {
 	})
 	h.API = &api.Service{Store: db, Sessions: sessions, Equipment: equipment}
 	return h, nil
+}
+
+// findRunner sets g.Native. Finding it takes a process, so that goes on beside the rest of the start.
+func (h *Host) findRunner(g *guard.Guard, options Options) {
+	found := make(chan struct{})
+	var native guard.Native
+	var nativeErr error
+	go func() {
+		defer close(found)
+		if options.Login {
+			if err := machine.AdoptLogin(context.Background()); err != nil {
+				g.Log.Warn("can't read the login shell's PATH", "error", err)
+			}
+		}
+		if native.Runner = options.Runner; native.Runner == nil {
+			bwrap, _ := machine.Program("bwrap", "")
+			native.Runner, native.Fallback, nativeErr = sandbox.Native(context.Background(), bwrap, filepath.Join(g.Install, "skep-init"))
+		}
+	}()
+	g.Native = sync.OnceValues(func() (guard.Native, error) {
+		// The macOS runner is trusted only once its canaries have passed on this machine.
+		if <-found; nativeErr == nil && runtime.GOOS != "linux" {
+			_, nativeErr = g.Prove(context.Background(), native)
+		}
+		return native, nativeErr
+	})
+	h.closers = append(h.closers, func() error { <-found; return nil })
 }
 
 // Close interrupts every run, ends every plugin, and closes the database.

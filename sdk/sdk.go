@@ -49,6 +49,7 @@ func Serve(p Plugin) {
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Info, JSONFormat: true}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(MaxMessageSize),
+				grpc.NumStreamWorkers(4), // They keep their grown stacks. go-plugin's own streams hold two.
 				grpc.StaticStreamWindowSize(WindowSize), grpc.StaticConnWindowSize(WindowSize))...)
 		},
 	})

@@ -12,9 +12,13 @@ import (
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
+const getGrants = "SELECT body FROM grants WHERE project = ? AND session IN ('', ?)"
+
 // Grants returns what holds for the whole project, and for the session if one is named.
-func (s *Store) Grants(ctx context.Context, project, session string) ([]*pb.Grant, error) {
-	return queryAll(ctx, s.read, scanBody[pb.Grant], "SELECT body FROM grants WHERE project = ? AND session IN ('', ?)", project, session)
+// It takes no context: watching one would cost more than the query.
+func (s *Store) Grants(project, session string) ([]*pb.Grant, error) {
+	rows, err := s.getGrants.Query(project, session) //nolint:rowserrcheck // scanAll does.
+	return scanAll(rows, err, scanBody[pb.Grant])
 }
 
 // Grant stores a grant, and audits it.

@@ -33,7 +33,8 @@ type Store struct {
 	read  *sql.DB
 	write *sql.DB // one connection, so that writers queue here and not in SQLite's busy loop
 
-	putSession, putNode *sql.Stmt
+	// These are on the path of every step.
+	putSession, putNode, getGrants *sql.Stmt
 }
 
 // Open opens the store in dir, creating or migrating it as needed.
@@ -79,6 +80,9 @@ func (s *Store) open(ctx context.Context) (err error) {
 		return err
 	}
 	if s.putSession, err = s.write.PrepareContext(ctx, putSession); err != nil {
+		return err
+	}
+	if s.getGrants, err = s.read.PrepareContext(ctx, getGrants); err != nil {
 		return err
 	}
 	s.putNode, err = s.write.PrepareContext(ctx, putNode)
@@ -155,6 +159,10 @@ func scanBody[M any, P interface {
 // queryAll returns what scan makes of each row.
 func queryAll[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
+	return scanAll(rows, err, scan)
+}
+
+func scanAll[T any](rows *sql.Rows, err error, scan func(*sql.Rows) (T, error)) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}

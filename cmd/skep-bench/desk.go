@@ -37,14 +37,20 @@ type desk struct {
 	dir, home, project string
 }
 
-func newDesk(scratch string, a *agent, files int) (*desk, error) {
+func newDesk(scratch string, a *agent, w work) (*desk, error) {
 	dir := filepath.Join(scratch, a.name)
 	d := &desk{a, dir, filepath.Join(dir, "home"), filepath.Join(dir, "project")}
 	if err := errors.Join(os.MkdirAll(d.home, 0o700), os.MkdirAll(d.project, 0o700)); err != nil {
 		return nil, err
 	}
-	for step := range files {
+	for step := range w.steps {
 		if err := os.WriteFile(filepath.Join(d.project, fileName(step)), fileText(step), 0o644); err != nil {
+			return nil, err
+		}
+	}
+	for i := range w.crowd {
+		dir := filepath.Join(d.project, "src", fmt.Sprint(i/1000), fmt.Sprint(i/10%100))
+		if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), nil, 0o644)); err != nil {
 			return nil, err
 		}
 	}

@@ -88,7 +88,7 @@ func sample(ctx context.Context, r row, agents []*agent, rounds int) (_ [][]floa
 
 	desks := make([]*desk, len(agents))
 	for i, a := range agents {
-		if desks[i], err = newDesk(scratch, a, r.work.steps); err != nil {
+		if desks[i], err = newDesk(scratch, a, r.work); err != nil {
 			return nil, err
 		}
 		if _, err := desks[i].run(ctx, work{}); err != nil {

@@ -18,6 +18,7 @@ var allRows = []row{
 	{"start", "ms", work{}, func(t *trace) float64 { return ms(t.exchanges[0].Arrived.Sub(t.started)) }},
 	{"read", "ms", work{steps: 30}, stepTime},
 	{"shell", "ms", work{steps: 30, shell: true}, stepTime},
+	{"shell100k", "ms", work{steps: 30, shell: true, crowd: 100_000}, stepTime},
 	{"read300", "ms", work{steps: 300}, stepTime},
 	{"deltas", "ms", work{steps: 1, shell: true, deltas: 20_000}, stepTime},
 	{"memory", "MiB", work{steps: 1, shell: true, weigh: true}, func(t *trace) float64 { return float64(t.memory) / (1 << 20) }},

@@ -19,6 +19,7 @@ const (
 type work struct {
 	steps  int
 	shell  bool // by cat, rather than the read tool
+	crowd  int  // of other files in the repository, ten to a folder
 	deltas int  // of text before each call
 	weigh  bool // the agent's memory, after the last step
 }

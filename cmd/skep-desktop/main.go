@@ -18,7 +18,7 @@ import (
 
 func main() {
 	// The host opens while the web view starts, and not at all when Wails runs this program to list its bindings.
-	open := sync.OnceValues(func() (*host.Host, error) { return host.Open(host.Options{}) })
+	open := sync.OnceValues(func() (*host.Host, error) { return host.Open(host.Options{Login: true}) })
 	bridge := &Bridge{open: open, started: make(chan struct{})}
 
 	err := wails.Run(&options.App{

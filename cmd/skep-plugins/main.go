@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/skep-agent/skep/plugins/files"
 	"github.com/skep-agent/skep/plugins/openai"
@@ -23,5 +24,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "This is a set of plugins for Skep, which starts them itself.")
 		os.Exit(2)
 	}
+	// They mostly wait, and a second thread that spins for work only takes a core from the host or a command.
+	runtime.GOMAXPROCS(1)
 	sdk.Serve(plugins[os.Args[1]]())
 }

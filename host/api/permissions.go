@@ -43,7 +43,7 @@ func (s *Service) ListPermissions(ctx context.Context, req *apipb.ListPermission
 		return nil, err
 	}
 	resp := &apipb.ListPermissionsResponse{Holders: []*apipb.Holder{s.hostHolder(list)}, Detected: project.Detected, Fallback: pb.AsError(native.Fallback)}
-	if resp.Grants, err = guarded.Grants(ctx); err != nil {
+	if resp.Grants, err = guarded.Grants(); err != nil {
 		return nil, err
 	}
 	for _, p := range plugins {

@@ -48,7 +48,7 @@ func (s *Session) ask(ctx context.Context, call *pb.ToolCall, denial *pb.Denial)
 	permission, words := denial.GetPermission(), grant.Words(denial.GetPermission())
 	s.asking.Lock()
 	defer s.asking.Unlock()
-	if s.has(ctx, permission) {
+	if s.has(permission) {
 		return true // It was granted while this call ran.
 	}
 	s.mu.Lock()
@@ -88,8 +88,8 @@ func (s *Session) ask(ctx context.Context, call *pb.ToolCall, denial *pb.Denial)
 }
 
 // has reports whether exactly this permission is granted.
-func (s *Session) has(ctx context.Context, permission *pb.Permission) bool {
-	grants, _ := s.Grants(ctx) // What can't be read isn't granted.
+func (s *Session) has(permission *pb.Permission) bool {
+	grants, _ := s.Grants() // What can't be read isn't granted.
 	return slices.ContainsFunc(grants, func(g *pb.Grant) bool { return proto.Equal(g.GetPermission(), permission) })
 }
 
@@ -109,7 +109,7 @@ func (s *Session) takeBack(spent func(*pb.Grant) bool) {
 
 // Permitted implements the gateway's Rules.
 func (s *Session) Permitted(address string) bool {
-	grants, _ := s.Grants(s.ctx) // What can't be read isn't granted.
+	grants, _ := s.Grants() // What can't be read isn't granted.
 	return slices.ContainsFunc(grants, func(g *pb.Grant) bool {
 		return g.GetPermission().GetKind() == grant.Net && policy.Covers(g.GetPermission().GetTarget(), address)
 	})

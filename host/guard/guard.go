@@ -135,7 +135,7 @@ func (w *workspace) openWatch() (*project.Watch, error) {
 			return active
 		},
 		Granted: func(path string) (granted bool) {
-			w.each(func(s *Session) { granted = granted || s.has(w.ctx, &pb.Permission{Kind: grant.Write, Target: path}) })
+			w.each(func(s *Session) { granted = granted || s.has(&pb.Permission{Kind: grant.Write, Target: path}) })
 			return granted
 		},
 		Changed: func() { w.each((*Session).nudge) },

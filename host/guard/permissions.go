@@ -27,8 +27,8 @@ type holding struct {
 }
 
 // Grants returns all that the user has granted here, as they spelt it.
-func (s *Session) Grants(ctx context.Context) ([]*pb.Grant, error) {
-	grants, err := s.Store.Grants(ctx, s.place.Project, s.id)
+func (s *Session) Grants() ([]*pb.Grant, error) {
+	grants, err := s.Store.Grants(s.place.Project, s.id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, permission := range s.terms.Trusted {
@@ -49,7 +49,7 @@ func (s *Session) resolve(ctx context.Context, p *plugin.Plugin, last *holding) 
 	if h.facts, err = watch.Facts(ctx); err != nil {
 		return nil, err
 	}
-	if h.grants, err = s.Grants(ctx); err != nil {
+	if h.grants, err = s.Grants(); err != nil {
 		return nil, err
 	}
 	h.grants = grant.Expand(h.grants)
