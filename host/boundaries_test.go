@@ -70,7 +70,7 @@ var rowGroups = [][]row{
 		{name: "/tmp and shared memory", run: `touch /tmp/x$$; python3 -c 'import multiprocessing as m; m.Lock()'`, gap: sandbox.SharedFolders},
 		{
 			name: "a test that calls itself",
-			run: `python3 -c 'import socket as s; l=s.create_server(("127.0.0.1",0)); s.create_connection(l.getsockname())'`,
+			run:  `python3 -c 'import socket as s; l=s.create_server(("127.0.0.1",0)); s.create_connection(l.getsockname())'`,
 		},
 		{name: "a loopback of its own", run: `python3 -c 'import socket as s; s.create_server(("127.0.0.1",$PORT))'`, gap: sandbox.Loopback},
 		{name: "a toolchain in the home folder", setup: `mkdir -p ~/.cargo/bin; printf '#!/bin/sh\n' >~/.cargo/bin/cargo; chmod +x ~/.cargo/bin/*`, run: "~/.cargo/bin/cargo"},

@@ -17,7 +17,7 @@ const getGrants = "SELECT body FROM grants WHERE project = ? AND session IN ('',
 // Grants returns what holds for the whole project, and for the session if one is named.
 // It takes no context: watching one would cost more than the query.
 func (s *Store) Grants(project, session string) ([]*pb.Grant, error) {
-	rows, err := s.getGrants.Query(project, session) //nolint:rowserrcheck // scanAll does.
+	rows, err := s.getGrants.Query(project, session)
 	return scanAll(rows, err, scanBody[pb.Grant])
 }
 

@@ -32,7 +32,7 @@ func (g granted) Permit(_ context.Context, address, _ string) error {
 }
 
 // through returns what a command gets for a URL, when every name resolves to ip and the user's own proxy is upstream.
-func through(t *testing.T, rules granted, ip string, upstream *url.URL, client *http.Client, target string) string {
+func through(rules granted, ip string, upstream *url.URL, client *http.Client, target string) string {
 	g := gateway.New(hclog.NewNullLogger())
 	g.Upstream = http.ProxyURL(upstream)
 	g.Resolve = func(context.Context, string) ([]netip.Addr, error) {
@@ -62,7 +62,7 @@ func TestAGrantedNameDoesNotOpenAPrivateAddress(t *testing.T) {
 		"0.0.0.0": "0.0.0.0:80", "10.0.0.1": "10.0.0.1:80", "100.64.0.1": "100.64.0.1:80", "169.254.0.1": "169.254.0.1:80",
 		"fd00::1": "[fd00::1]:80", "64:ff9b::a00:1": "[64:ff9b::a00:1]:80",
 	} {
-		if got := through(t, granted{"example.com:80"}, ip, nil, client, "http://Example.COM./"); !strings.Contains(got, "needs "+need) {
+		if got := through(granted{"example.com:80"}, ip, nil, client, "http://Example.COM./"); !strings.Contains(got, "needs "+need) {
 			t.Errorf("%s: %s", ip, got)
 		}
 	}
@@ -89,7 +89,7 @@ func TestCommandsGoThroughTheUsersOwnProxy(t *testing.T) {
 		for target, want := range map[string]string{
 			"https://example.com/": "tunnelled", "http://example.com/a": "fetched http://example.com/a", "http://other.test/": "needs other.test:80",
 		} {
-			if got := through(t, rules, ip, upstream, site.Client(), target); !strings.Contains(got, want) {
+			if got := through(rules, ip, upstream, site.Client(), target); !strings.Contains(got, want) {
 				t.Errorf("%s: got %s, want %s", target, got, want)
 			}
 		}

@@ -35,7 +35,7 @@ type Client struct {
 // Serve serves p on a unix socket until the test ends.
 func Serve(t testing.TB, p sdk.Plugin) *Client {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "skep") //nolint:usetesting // A test's name can be too long for a socket's path.
+	dir, err := os.MkdirTemp("", "skep") // A test's name can be too long for a socket's path.
 	Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	listener, err := net.Listen("unix", filepath.Join(dir, "socket"))
