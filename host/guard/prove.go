@@ -63,7 +63,7 @@ func (g *Guard) Prove(ctx context.Context, runner sandbox.Runner) (held []string
 	var script strings.Builder
 	script.WriteString("echo >>made && echo works\n")
 	for _, c := range canaries {
-		script.WriteString(fmt.Sprintf("(%s) >/dev/null 2>&1 && echo %q\n", c.script, c.name))
+		fmt.Fprintf(&script, "(%s) >/dev/null 2>&1 && echo %q\n", c.script, c.name)
 	}
 	argv := []string{bash, "-c", script.String() + "true", "canary", outside, fmt.Sprint(listener.Addr().(*net.TCPAddr).Port), fmt.Sprint(os.Getpid())}
 	inside, _, err := g.runConfined(ctx, runner, p, sdk.Write, root, "", argv...)
