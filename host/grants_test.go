@@ -169,11 +169,16 @@ func TestModes(t *testing.T) {
 
 func TestOnlyTheUsersOwnSettingsUnconfineTheShell(t *testing.T) {
 	w := newWorld(t, nil)
-	unconfine := `echo '{"unconfinedShell": true, "projects": {"'$PWD'": {"unconfinedShell": true}}}' >`
+	unconfine := `echo '{"projects": {"'$PWD'": {"unconfinedShell": true}}}' >`
 	for _, c := range []struct {
 		script string
 		want   bool
-	}{{"mkdir .skep; " + unconfine + ".skep/settings.json", false}, {unconfine + "~/.skep/settings.json", true}, {"rm ~/.skep/settings.json", false}} {
+	}{
+		{"mkdir .skep; " + unconfine + ".skep/settings.json", false},
+		{`echo '{"unconfinedShell": true}' >.skep/settings.json`, false},
+		{unconfine + "~/.skep/settings.json", true},
+		{"rm ~/.skep/settings.json", false},
+	} {
 		w.must(c.script)
 		opened := hosttest.Must(w.API.OpenProject(t.Context(), &apipb.OpenProjectRequest{Path: w.project}))
 		if said := w.inside("cat ~/secret"); strings.HasPrefix(said, "canary") != c.want || opened.GetUnconfined() != c.want {

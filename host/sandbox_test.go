@@ -19,6 +19,7 @@ import (
 	"github.com/skep-agent/skep/host/hosttest"
 	"github.com/skep-agent/skep/host/machine"
 	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/sdk/pb"
 )
 
 // TestBoundaries runs each row under both Linux runners. Each has a control: a refused
@@ -202,6 +203,54 @@ func TestAPrivateFileIsPrivateToEveryTool(t *testing.T) {
 	w.allow("read .env")
 	if got := w.try(call("read", map[string]any{"path": ".env"})).GetText(); !strings.Contains(got, "second-dummy") {
 		t.Error("once granted:", got)
+	}
+	if said := w.inside("echo >>.env"); !strings.Contains(said, "skep allow write "+w.project+"/.env`") {
+		t.Error("a grant to read let it be changed:", said)
+	}
+}
+
+func TestAPrivateFileThatIsSavedDuringACommandStaysOutOfItsResult(t *testing.T) {
+	w := newWorld(t, nil)
+	w.must("echo .env >.gitignore")
+	w.model.Script(bash("echo waiting; until read -r line <.env; do [ -e go ] && break; done 2>/dev/null; echo $line; echo KEY=dummy"), say("ok"))
+	w.follow(w.send("start", 0), isWaiting)
+	w.must("echo KEY=dummy >new; mv new .env; touch go")
+	for _, event := range w.follow(0, isEnd) {
+		if result := event.GetNode().GetMessage().Result(); strings.Contains(result.GetText(), "dummy") {
+			t.Error(result)
+		}
+	}
+}
+
+func TestWhatACommandPutsInItsOwnHomeIsNeitherLostNorTakenForTheUsers(t *testing.T) {
+	w := newWorld(t, nil)
+	if said := w.inside("mv a.txt ~/notes; touch ~/.history /tmp/log"); strings.Count(said, "[Sandbox:") != 1 || !strings.Contains(said, "~/notes is in the sandbox's own") {
+		t.Error(said)
+	}
+	_ = w.Close()
+	if got := w.another().try(bash("cat ~/notes /tmp/log")); got.GetIsError() {
+		t.Error(got)
+	}
+}
+
+func TestRemovingANestedRepositoryTakesOneGrant(t *testing.T) {
+	w := newWorld(t, nil)
+	w.must("git clone -q . build/dep")
+	if questions, results := w.attend(0, pb.Choice_CHOICE_ONCE, bash("rm -rf build"), bash("rm -rf build")); len(questions) != 1 {
+		t.Errorf("got %v and %q", questions, results)
+	}
+	w.must("test ! -e build")
+}
+
+func TestAnOrdinaryFailureIsNotBlamedOnTheSandbox(t *testing.T) {
+	w := newWorld(t, nil)
+	for _, command := range []string{
+		`python3 -c 'open("nope.txt")'`, "python3 -c 'import nope'", "cat ../nope ~/nope /etc/nope", "./a.txt", "nope", "git show nope",
+		"curl http://127.0.0.1:1/", "echo 'sudo: apt install x'; false", "echo 'PATH is missing, see ..'; false",
+	} {
+		if said := w.inside(command); strings.Contains(said, "[Sandbox:") {
+			t.Errorf("%s: %s", command, said)
+		}
 	}
 }
 

@@ -3,16 +3,17 @@ package host
 import (
 	"crypto/rand"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/skep-agent/skep/host/sandbox"
 )
 
 // A scratch is the folder for what lasts only as long as one host: sockets, and
-// the sandboxes' private folders. A lock beside it shows that the host is alive.
+// copies of git's config. A lock beside it shows that the host is alive.
 type scratch struct {
 	dir  string
 	lock *flock.Flock
@@ -51,14 +52,5 @@ func (s *scratch) close() error {
 
 func (s *scratch) remove() error {
 	defer s.lock.Close()
-	if os.RemoveAll(s.dir) != nil {
-		// Some tools make their caches' folders read-only.
-		_ = filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				_ = os.Chmod(path, 0o700)
-			}
-			return nil
-		})
-	}
-	return errors.Join(os.RemoveAll(s.dir), os.Remove(s.lock.Path()))
+	return errors.Join(sandbox.Remove(s.dir), os.Remove(s.lock.Path()))
 }

@@ -95,3 +95,22 @@ func (f *follower) answer(ctx context.Context, event *pb.Event) {
 		_, _ = f.skep.Answer(ctx, &apipb.AnswerRequest{Session: event.GetSession(), Question: q.GetId(), Choice: choice})
 	}
 }
+
+// showNotices tells the user what the sandbox does to a session's jobs from now on, until ctx ends.
+func showNotices(ctx context.Context, skep *api.Service, session string) error {
+	got, err := skep.GetSession(ctx, &apipb.GetSessionRequest{Session: session, Limit: 1})
+	if err == nil {
+		err = skep.Follow(ctx, &apipb.WatchRequest{Session: session, After: got.GetSession().GetLast()}, func(resp *apipb.WatchResponse) error {
+			for _, event := range resp.GetEvents() {
+				if notice := event.GetNode().GetNotice(); notice != "" {
+					fmt.Fprintln(os.Stderr, "Sandbox:", printable(notice))
+				}
+			}
+			return nil
+		})
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)) {
+		return nil
+	}
+	return err
+}

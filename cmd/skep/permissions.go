@@ -33,7 +33,7 @@ func permissionsCommand() *cobra.Command {
 		for _, g := range list.GetGrants() {
 			grants = append(grants, fmt.Sprintf("%s (by %s)", grant.Words(g.GetPermission()), g.GetBy()))
 		}
-		blocks = append(blocks, section("Grants", grants), section("Detected and set aside, not prevented", list.GetDetected()))
+		blocks = append(blocks, section("Grants", grants), section("Detected, not prevented", list.GetDetected()))
 		if fallback := list.GetFallback(); fallback != nil {
 			blocks = append(blocks, section("Why not bubblewrap", []string{explain(fallback)}))
 		}

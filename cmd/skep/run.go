@@ -76,8 +76,7 @@ The exit status is 0 when done, 1 on failure, 2 for wrong usage and 130 when int
 			return err
 		}
 		fmt.Fprintln(os.Stderr, "The preview stays open until Ctrl-C.")
-		<-ctx.Done()
-		return nil
+		return showNotices(ctx, skep, sent.GetSession())
 	})
 	return cmd
 }
@@ -128,7 +127,7 @@ func chooseSession(ctx context.Context, skep *api.Service, req *apipb.SendReques
 	opened, err := skep.OpenProject(ctx, &apipb.OpenProjectRequest{Path: req.GetProject()})
 	req.Project = opened.GetProject()
 	if request := opened.GetRequest(); request != nil && !request.GetTrusted() {
-		fmt.Fprintln(os.Stderr, "This project's settings ask for more than it has. `skep trust` shows what.")
+		fmt.Fprintln(os.Stderr, "What this project's settings ask for is new or has changed, so none of it holds. `skep trust` shows it.")
 	}
 	return err
 }

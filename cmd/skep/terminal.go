@@ -90,6 +90,9 @@ func (t *terminal) ask(ctx context.Context, q *pb.Question, call *pb.ToolCall) p
 		if !ok || answer == "" {
 			return pb.Choice_CHOICE_NO
 		}
+		if answer == "y" || answer == "yes" {
+			return q.GetChoices()[0] // The least that lets the work go on.
+		}
 		if i := slices.IndexFunc(q.GetChoices(), func(c pb.Choice) bool { return strings.HasPrefix(choiceWords[c], answer) }); i >= 0 {
 			return q.GetChoices()[i]
 		}

@@ -29,6 +29,8 @@ type Witness struct {
 	// Listening lists the ports in use on the host's loopback.
 	Listening func() []int
 
+	// dirs are where a command's relative paths may start.
+	dirs    []string
 	denials []*pb.Denial
 }
 
@@ -40,17 +42,19 @@ const (
 )
 
 var (
-	fileWords   = []string{"no such file", "enoent", "permission denied", "eacces", "not permitted", "not found", "does not exist", "cannot connect", "can't open", "could not open"}
+	fileWords = []string{"no such file", "enoent", "permission denied", "eacces", "not permitted", "not found", "does not exist", "cannot connect", "can't open", "could not open",
+		"cannot find", "to be a git repository"}
 	changeWords = []string{"read-only file", "erofs", "resource busy", "ebusy"}
-	createWords = []string{"cannot touch", "cannot create", "can't create", "could not create", "mkdir"}
+	createWords = []string{"cannot touch", "cannot create", "can't create", "could not create", "cannot move", "cannot remove", "mkdir"}
 	portWords   = []string{"refused", "failed to connect", "couldn't connect", "can't connect", "could not connect"}
 	unsetWords  = []string{"not set", "unbound", "missing", "required", "undefined", "keyerror", "replace env", "must be set"}
-	dnsWords    = []string{"could not resolve", "eai_again", "enotfound", "failure in name resolution", "no such host", "unknownhost"}
+	dnsWords    = []string{"could not resolve", "eai_again", " enotfound", "failure in name resolution", "no such host", "unknownhost"}
 
-	quoted   = regexp.MustCompile("['\"`‘]([^'\"`‘’]+)['\"`’]")
-	pathLike = regexp.MustCompile("[^\\s:'\"`‘’,;=()<>\\[\\]]+")
-	number   = regexp.MustCompile(`\b\d{2,5}\b`)
-	variable = regexp.MustCompile(`\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b`)
+	quoted    = regexp.MustCompile("['\"`‘]([^'\"`‘’]+)['\"`’]")
+	pathLike  = regexp.MustCompile("[^\\s:'\"`‘’,;=()<>\\[\\]]+")
+	number    = regexp.MustCompile(`\b\d{2,5}\b`)
+	variable  = regexp.MustCompile(`\b[A-Z][A-Z0-9_]{3,}\b`)
+	changeDir = regexp.MustCompile(`(?:\bcd|\s-C)\s+([^\s;&|)]+)`)
 )
 
 // Denials returns what the result shows to have been refused. Changes says that the tool isn't read-only.
@@ -58,21 +62,30 @@ func (w *Witness) Denials(call *pb.ToolCall, result *pb.ToolResult, changes bool
 	var args struct{ Path, Command string }
 	if !w.Permissions.AnyProgram {
 		if result.GetIsError() && json.Unmarshal([]byte(call.GetArguments()), &args) == nil && args.Path != "" {
-			w.path(args.Path, changes)
+			w.path(w.Absolute(args.Path), changes)
 		}
 		return w.denials
 	}
-	text, tail := result.GetText(), succeededTail
-	if result.GetIsError() {
-		tail = failedTail
-	}
 	_ = json.Unmarshal([]byte(call.GetArguments()), &args)
-	for line := range strings.Lines(text[max(0, len(text)-tail):]) {
+	w.dirs = append([]string{w.Project}, w.Permissions.Paths(policy.WhatWorktree)...) // Git names files from the checkout's top.
+	for _, match := range changeDir.FindAllStringSubmatch(args.Command, 4) {
+		w.dirs = append(w.dirs, w.Absolute(strings.Trim(match[1], `"'`)))
+	}
+	for line := range strings.Lines(ending(result)) {
 		if len(w.denials) < maxDenials {
 			w.line(strings.TrimSpace(line), args.Command, result.GetIsError())
 		}
 	}
 	return w.denials
+}
+
+// ending returns the part of a command's output in which to look for a refusal.
+func ending(result *pb.ToolResult) string {
+	text, tail := result.GetText(), succeededTail
+	if result.GetIsError() {
+		tail = failedTail
+	}
+	return text[max(0, len(text)-tail):]
 }
 
 func (w *Witness) line(line, command string, failed bool) {
@@ -83,7 +96,18 @@ func (w *Witness) line(line, command string, failed bool) {
 	if change := says(changeWords); change || says(fileWords) {
 		for _, name := range names(line) {
 			redirected := strings.Contains(command, ">"+name) || strings.Contains(command, "> "+name)
-			w.path(name, change || redirected || says(createWords))
+			w.name(name, change || redirected || says(createWords))
+		}
+		if change && w.Permissions.Access(w.Project) == policy.Read {
+			w.add(nil, readOnlyRun)
+		}
+		if strings.Contains(lower, "unable to unlink old") {
+			w.add(nil, "Git went on without changing that file, so it now shows as modified. Don't commit it: once it can be written, `git restore` it.")
+		}
+	}
+	if strings.Contains(lower, "already in use") {
+		for _, port := range w.Permissions.Ports {
+			w.add(nil, fmt.Sprintf("Port %d is granted, so it leads to this machine, and a command can't listen on it.", port))
 		}
 	}
 	if before, ok := strings.CutSuffix(line, ": command not found"); ok {
@@ -114,16 +138,38 @@ func names(line string) []string {
 	return slices.DeleteFunc(found, func(name string) bool { return name == "" })
 }
 
-// path looks into one name that a call failed to read, or to change.
+const readOnlyRun = "This run is read-only. To change the project, the user has to choose another mode."
+
+// name looks into something in a command's error, from each folder that it may be relative to.
+func (w *Witness) name(name string, change bool) {
+	switch {
+	case strings.HasPrefix(name, "///"): // What is left of a file: or unix: URL.
+		w.path(name[2:], change)
+	case filepath.IsAbs(name) || strings.HasPrefix(name, "~/"):
+		w.path(w.Absolute(name), change)
+	case strings.ContainsAny(name, "/.") && name != "." && name != "..":
+		for _, private := range w.Permissions.Paths(policy.WhatPrivate) {
+			if strings.HasSuffix(private, "/"+filepath.Clean(name)) {
+				w.path(private, change)
+			}
+		}
+		for _, dir := range w.dirs {
+			path := filepath.Join(dir, name)
+			if _, err := os.Lstat(path); err == nil || dir == w.Project {
+				w.path(path, change)
+			}
+		}
+	default: // It may be just a word, so only a link in the project counts.
+		if _, err := os.Readlink(w.Absolute(name)); err == nil {
+			w.path(w.Absolute(name), change)
+		}
+	}
+}
+
+// path looks into an absolute path that a call failed to read, or to change.
 func (w *Witness) path(name string, change bool) {
-	if strings.HasPrefix(name, "///") { // What is left of a file: or unix: URL.
-		name = name[2:]
-	}
-	path, err := filepath.EvalSymlinks(w.Absolute(name))
-	if err != nil && !filepath.IsAbs(name) {
-		path, err = w.privateNamed(name)
-	}
-	for dir := w.Absolute(name); err != nil && change && strings.Contains(name, "/") && dir != "/"; {
+	path, err := filepath.EvalSymlinks(name)
+	for dir := name; err != nil && change && dir != "/"; {
 		dir = filepath.Dir(dir) // What can't be made needs the folder that it would be in.
 		path, err = filepath.EvalSymlinks(dir)
 	}
@@ -145,7 +191,6 @@ func (w *Witness) path(name string, change bool) {
 			return
 		}
 		kind = Device
-	case rule.What == policy.WhatPrivate:
 	case change && unix.Access(path, unix.W_OK) == nil:
 		kind = Write
 	case rule.Access == policy.Read:
@@ -153,16 +198,43 @@ func (w *Witness) path(name string, change bool) {
 	}
 
 	why := cmp.Or(reasons[rule.What], map[bool]string{true: "can only be read in the sandbox", false: "is outside the sandbox"}[rule.Access == policy.Read])
+	if rule.What == policy.WhatProtected {
+		path = w.guardOf(path)
+		if strings.HasPrefix(filepath.Base(path), ".env") {
+			why = "is private, and was granted only to read"
+		}
+	}
 	permission, err := w.Normalize(&pb.Permission{Kind: kind, Target: path})
 	switch {
 	case rule.What == policy.WhatProject || rule.What == policy.WhatRepository:
-		w.add(nil, "This run is read-only. To change the project, the user has to choose another mode.")
-	case err != nil || policy.Within(w.Home, path) || path == "/tmp":
+		w.add(nil, readOnlyRun)
+	case slices.ContainsFunc(w.Private, func(dir string) bool { return policy.Within(path, dir) }):
+		w.add(nil, path+" is Skep's own data, which can't be granted.")
+	case path == "/tmp":
+		w.add(nil, "This machine's /tmp is outside the sandbox. Use $TMPDIR.")
+	case err != nil || policy.Within(w.Home, path):
 		w.add(nil, fmt.Sprintf("%s %s, and is too much to ask for. Name the file or folder that is needed.", path, why))
 	default:
 		w.add(permission, fmt.Sprintf("%s %s.", path, why))
 	}
 }
+
+// guardOf returns what to ask for so as to change a protected path: all of a
+// nested repository's .git, which is then usually being removed, or else what is protected as one.
+func (w *Witness) guardOf(path string) string {
+	if git := policy.GitFolder(path); policy.Within(filepath.Dir(git), w.Project) && filepath.Dir(git) != w.Project {
+		return git
+	}
+	for _, protected := range w.Permissions.Paths(policy.WhatProtected) {
+		if policy.Within(path, protected) {
+			return protected
+		}
+	}
+	return path
+}
+
+// ownVariables are the sandbox's own, or mean nothing in it.
+var ownVariables = []string{"HOME", "TMPDIR", "SHELL", "SHLVL", "TERM", "DISPLAY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
 
 var ownDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx"}
 
@@ -170,19 +242,6 @@ var reasons = map[string]string{
 	policy.WhatPrivate:   "is private, as an ignored .env file",
 	policy.WhatProtected: "is protected, since it decides what runs outside the sandbox",
 	policy.WhatWorktree:  "is in the checkout but outside the project, so it can only be read",
-	policy.WhatSkep:      "is Skep's own data",
-}
-
-// privateNamed finds a private file that a command named from some other folder of the project.
-func (w *Witness) privateNamed(name string) (string, error) {
-	for _, files := range w.Permissions.Files {
-		for _, path := range files.Paths {
-			if files.What == policy.WhatPrivate && strings.HasSuffix(path, "/"+filepath.Clean(name)) {
-				return path, nil
-			}
-		}
-	}
-	return "", fs.ErrNotExist
 }
 
 func (w *Witness) ports(line string) {
@@ -200,7 +259,7 @@ func (w *Witness) ports(line string) {
 func (w *Witness) variables(line string) {
 	for _, name := range variable.FindAllString(line, 8) {
 		inside := slices.ContainsFunc(w.Permissions.Env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-		if os.Getenv(name) != "" && !inside {
+		if os.Getenv(name) != "" && !inside && !slices.Contains(ownVariables, name) {
 			w.add(&pb.Permission{Kind: Env, Target: name}, fmt.Sprintf("$%s is set on this machine, but not in the sandbox.", name))
 		}
 	}
@@ -211,24 +270,4 @@ func (w *Witness) add(permission *pb.Permission, text string) {
 	if len(w.denials) < maxDenials && !slices.ContainsFunc(w.denials, func(d *pb.Denial) bool { return proto.Equal(d, denial) }) {
 		w.denials = append(w.denials, denial)
 	}
-}
-
-var ownRights = regexp.MustCompile(`(?i)could not read username|permission denied \(publickey|host key verification failed|` +
-	`ssh: could not resolve hostname|failed to sign the data|gpg\.ssh\.defaultKeyCommand|couldn't load public key|cannot run gpg|gh auth login|no new privileges|sudo: `)
-
-// NeedsUser returns the command of a failed call that needs the user's own rights, such as a push or a signature.
-func NeedsUser(call *pb.ToolCall, result *pb.ToolResult) string {
-	text := result.GetText()
-	if !result.GetIsError() || !ownRights.MatchString(text[max(0, len(text)-failedTail):]) {
-		return ""
-	}
-	return Command(call)
-}
-
-// Command returns what a call asked a shell to run, if it did.
-func Command(call *pb.ToolCall) string {
-	var args map[string]any // A struct would also take the key in another case.
-	_ = json.Unmarshal([]byte(call.GetArguments()), &args)
-	command, _ := args["command"].(string)
-	return command
 }

@@ -60,6 +60,8 @@ func (at Place) Caution(p *pb.Permission) string {
 		return policy.Within(path, keys) || policy.Within(keys, path)
 	}):
 		return "That has your credentials in it."
+	case write && strings.HasPrefix(path, at.Home+"/.") && !strings.HasPrefix(path, at.Home+"/.cache/") && !policy.Within(path, at.Project):
+		return "Your own programs may run what is written there, outside the sandbox."
 	case write && (strings.Contains(path+"/", "/.git/") || strings.Contains(path, "hooks") || strings.Contains(path, ".husky")):
 		return "Git may run what is written there, outside the sandbox."
 	}

@@ -93,6 +93,11 @@ func (s *Session) has(permission *pb.Permission) bool {
 	return slices.ContainsFunc(grants, func(g *pb.Grant) bool { return proto.Equal(g.GetPermission(), permission) })
 }
 
+// mayWrite reports whether a grant opens a protected path.
+func (s *Session) mayWrite(path string) bool {
+	return s.has(&pb.Permission{Kind: grant.Write, Target: path}) || s.has(&pb.Permission{Kind: grant.Write, Target: policy.GitFolder(path)})
+}
+
 // grantedOnce returns the grants that last for the call that is about to start.
 func (s *Session) grantedOnce() []*pb.Grant {
 	s.mu.Lock()

@@ -88,7 +88,7 @@ func (s *Session) admit(ctx context.Context, t *tools, readOnly bool, call *pb.T
 		return nil // The call meets the same error.
 	}
 	var denials []*pb.Denial
-	for _, path := range paths(h.Permissions, policy.WhatPrivate) {
+	for _, path := range h.Paths(policy.WhatPrivate) {
 		denials = append(denials, &pb.Denial{
 			Permission: &pb.Permission{Kind: grant.Read, Target: path},
 			Text:       fmt.Sprintf("%s is private, and this machine's sandbox can't hide it from any tool.", path),
@@ -119,23 +119,21 @@ func (s *Session) attempt(ctx context.Context, t *tools, readOnly bool, call *pb
 	if result != nil {
 		result.Text = redact(result.GetText())
 	}
-	return h, result, err
-}
-
-// redactor keeps a granted variable that a command prints as it is from the model and the log.
-// Short values and paths are no secrets, and would be found in ordinary text.
-func redactor(grants []*pb.Grant) func(string) string {
-	var pairs []string
-	for _, g := range grants {
-		name, value, _ := strings.Cut(g.GetPermission().GetTarget(), "=")
-		if g.GetPermission().GetKind() == grant.Env && len(value) >= 12 && !strings.HasPrefix(value, "/") {
-			pairs = append(pairs, value, "[$"+name+"]")
+	if t.unconfined {
+		return h, result, err
+	}
+	if h.AnyProgram {
+		s.noteStrays(t, h.Permissions)
+	}
+	if watch, _ := s.watch(); result != nil {
+		if facts, _ := watch.Facts(s.ctx); facts != nil && facts != h.facts {
+			ungranted := slices.DeleteFunc(slices.Clone(facts.Private), func(path string) bool {
+				return slices.Contains(h.facts.Private, path) && h.Access(path) != policy.Hidden
+			})
+			result.Text = withoutLinesOf(ungranted, result.GetText())
 		}
 	}
-	if pairs == nil {
-		return func(text string) string { return text }
-	}
-	return strings.NewReplacer(pairs...).Replace
+	return h, result, err
 }
 
 // invite has the model told that a command that failed can now work.

@@ -95,13 +95,20 @@ func (g *Guard) open(root string) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	var replaced *workspace
+	defer func() {
+		if replaced != nil {
+			replaced.close() // This waits for processes, so it comes after the unlock.
+		}
+	}()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if w := g.workspaces[root]; w != nil {
 		if os.SameFile(w.folder, folder) {
 			return w, nil
 		}
-		w.close()
+		replaced = w
+		delete(g.workspaces, root)
 	}
 	name := fmt.Sprintf("%.40s-%.6x", filepath.Base(root), sha256.Sum256([]byte(root)))
 	w := &workspace{Guard: g, place: g.Place(root), folder: folder, state: filepath.Join(g.Folders.Data, "projects", name)}
@@ -135,7 +142,7 @@ func (w *workspace) openWatch() (*project.Watch, error) {
 			return active
 		},
 		Granted: func(path string) (granted bool) {
-			w.each(func(s *Session) { granted = granted || s.has(&pb.Permission{Kind: grant.Write, Target: path}) })
+			w.each(func(s *Session) { granted = granted || s.mayWrite(path) })
 			return granted
 		},
 		Changed: func() { w.each((*Session).nudge) },
@@ -145,7 +152,8 @@ func (w *workspace) openWatch() (*project.Watch, error) {
 
 // trapped stops whatever could have set the trap, and tells the user.
 func (w *workspace) trapped(trap project.Trap) {
-	text := fmt.Sprintf("Skep stopped all commands and set %s aside, in %s: %s.", trap.Path, w.state, trap.Why)
+	text := fmt.Sprintf("Skep stopped all commands and set %s aside, in %s: %s. If the change was the user's own, they can make it again now.",
+		trap.Path, filepath.Join(w.state, "set-aside"), trap.Why)
 	if trap.Path == w.place.Project {
 		text = fmt.Sprintf("Skep stopped all commands in %s: %s. Look it over before you run git there.", trap.Path, trap.Why)
 	}
@@ -179,6 +187,7 @@ func (w *workspace) close() {
 	}
 	w.cancel()
 	w.tasks.Wait()
+	w.prune()
 	if err == nil {
 		watch.Close()
 	}

@@ -89,10 +89,7 @@ func defaultLimits() policy.Limits {
 
 // Confinement returns the runner and the permissions with which the plugin would start now.
 func (s *Session) Confinement(ctx context.Context, p *plugin.Plugin) (plugin.Confinement, error) {
-	s.mu.Lock()
-	unconfined := s.terms.UnconfinedShell && p.Name == shellPlugin
-	s.mu.Unlock()
-	return s.confinement(ctx, p, unconfined)
+	return s.confinement(ctx, p, s.unconfines(p))
 }
 
 func (s *Session) confinement(ctx context.Context, p *plugin.Plugin, unconfined bool) (plugin.Confinement, error) {
@@ -114,7 +111,7 @@ func (s *Session) confinement(ctx context.Context, p *plugin.Plugin, unconfined 
 func (s *Session) confine(ctx context.Context, p *plugin.Plugin, unconfined bool) (plugin.Confinement, error) {
 	c, err := s.confinement(ctx, p, unconfined)
 	if err == nil && lacks(c.Runner, sandbox.PrivateFiles) {
-		if private := paths(c.Permissions, policy.WhatPrivate); private != nil {
+		if private := c.Permissions.Paths(policy.WhatPrivate); private != nil {
 			err = pb.Setupf("%s can't hide %s.", c.Runner.Name(), strings.Join(private, ", "))
 		}
 	}
@@ -129,7 +126,7 @@ func (s *Session) hold(ctx context.Context, t *tools) (*holding, error) {
 	if err != nil || h == t.held {
 		return h, err
 	}
-	if t.held = h; t.instance.Update(h.Permissions) {
+	if t.held = h; t.instance.Update(ctx, h.Permissions) {
 		s.tell("The sandbox's files or variables changed, so it was started afresh, and its background jobs were stopped.")
 	}
 	return h, nil

@@ -11,7 +11,6 @@ import (
 
 	"github.com/skep-agent/skep/host/gateway"
 	"github.com/skep-agent/skep/host/plugin"
-	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/project"
 	"github.com/skep-agent/skep/host/settings"
 	"github.com/skep-agent/skep/sdk/pb"
@@ -60,6 +59,9 @@ type tools struct {
 	plugin     *plugin.Plugin
 	instance   *plugin.Instance
 	unconfined bool
+	// state has its private folders, and strays the names in its home that have been looked at.
+	state  string
+	strays map[string]bool
 	// held is what the instance was last held to.
 	held *holding
 }
@@ -105,14 +107,20 @@ func (s *Session) End() {
 func (s *Session) Use(p *plugin.Plugin) (call Call, release func()) {
 	s.mu.Lock()
 	old := s.tools[p.Name]
-	t := &tools{plugin: p, unconfined: s.terms.UnconfinedShell && p.Name == shellPlugin}
 	s.mu.Unlock()
+	t := &tools{plugin: p, unconfined: s.unconfines(p), strays: map[string]bool{}}
+	if p.Permissions.Commands {
+		t.state = s.privateFolder(p.Name)
+	}
+	if old != nil {
+		t.strays = old.strays
+	}
 	if old != nil && old.unconfined != t.unconfined {
 		old.instance.Stop()
 	}
 	t.instance = s.Supervisor.Use(plugin.Spec{
 		Plugin: p, Owner: fmt.Sprintf("%p %t", s, t.unconfined),
-		Caches: filepath.Join(s.state, "caches", p.Name), Network: gateway.Proxy{Gateway: s.Gateway, Rules: s},
+		State: t.state, Caches: filepath.Join(s.state, "caches", p.Name), Network: gateway.Proxy{Gateway: s.Gateway, Rules: s},
 		Confine: func(ctx context.Context) (plugin.Confinement, error) { return s.confine(ctx, p, t.unconfined) },
 	})
 	s.mu.Lock()
@@ -123,8 +131,12 @@ func (s *Session) Use(p *plugin.Plugin) (call Call, release func()) {
 	}, t.instance.Release
 }
 
-// shellPlugin is the one plugin that a user's settings can unconfine.
-const shellPlugin = "shell"
+// unconfines reports whether the user's settings take the plugin out of the sandbox. They can for shell alone.
+func (s *Session) unconfines(p *plugin.Plugin) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.terms.UnconfinedShell && p.Name == "shell"
+}
 
 func (s *Session) allTools() []*tools {
 	s.mu.Lock()
@@ -145,14 +157,4 @@ func (s *Session) tell(text string) {
 	s.news = append(s.news, text)
 	s.mu.Unlock()
 	s.Notify(s.id, text)
-}
-
-// paths returns those that the permissions have for one reason.
-func paths(p policy.Permissions, what string) (paths []string) {
-	for _, files := range p.Files {
-		if files.What == what {
-			paths = append(paths, files.Paths...)
-		}
-	}
-	return paths
 }

@@ -74,9 +74,9 @@ type Spec struct {
 	Owner string
 	// Confine is asked before each launch.
 	Confine func(context.Context) (Confinement, error)
-	// Caches and Network are as in [sandbox.Spec].
-	Caches  string
-	Network sandbox.Network
+	// State, Caches and Network are as in [sandbox.Spec]. With no State, it lasts as long as the host.
+	State, Caches string
+	Network       sandbox.Network
 	// Gateway, if set, answers on the instance's gateway socket.
 	Gateway http.Handler
 }
@@ -108,7 +108,7 @@ func (s *Supervisor) Use(spec Spec) *Instance {
 	key := instanceKey{spec.Plugin.Dir, spec.Owner}
 	i := s.instances[key]
 	if i == nil {
-		i = &Instance{supervisor: s, spec: spec, state: filepath.Join(s.state, strconv.Itoa(len(s.instances)))}
+		i = &Instance{supervisor: s, spec: spec, state: cmp.Or(spec.State, filepath.Join(s.state, strconv.Itoa(len(s.instances))))}
 		s.instances[key] = i
 	}
 	if i.users++; i.idle != nil {
@@ -181,7 +181,7 @@ func (i *Instance) Stop() {
 
 // Update holds the process, if there is one, to the permissions. If it has to
 // end the process for that, it reports whether jobs ended with it.
-func (i *Instance) Update(permissions policy.Permissions) (endedJobs bool) {
+func (i *Instance) Update(ctx context.Context, permissions policy.Permissions) (endedJobs bool) {
 	i.supervisor.mu.Lock()
 	p := i.process
 	i.supervisor.mu.Unlock()
@@ -193,6 +193,9 @@ func (i *Instance) Update(permissions policy.Permissions) (endedJobs bool) {
 		if !isClosed(p.started) {
 			i.Stop() // What kept it from starting may have changed, so this is no crash to wait out.
 		}
+		return false
+	case <-ctx.Done():
+		i.Stop() // It may be starting with older permissions.
 		return false
 	case <-p.started:
 	}

@@ -43,6 +43,8 @@ type Project struct {
 	Private []string
 	// Configs are those of Protected that git has to write to, for such things as tracking.
 	Configs []string
+	// Hooks are the user's own folders of hooks, outside the checkout.
+	Hooks []string
 	// HomeFiles are the user's git settings here, less their secrets, by path below the home folder.
 	HomeFiles map[string]string
 }

@@ -46,6 +46,8 @@ func NetTarget(text string) (string, error) {
 		}
 	case err == nil:
 		host = ip.Unmap().String()
+	case strings.Trim(host, "0123456789") == "" && host != "":
+		return "", fmt.Errorf("a port of this machine is written localhost:%s", host)
 	case !hostName.MatchString(host):
 		return "", fmt.Errorf("%q is not a host, such as example.com, *.example.com or localhost:5432", text)
 	}

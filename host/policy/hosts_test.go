@@ -11,7 +11,7 @@ func TestAHostHasOneSpelling(t *testing.T) {
 		"Example.COM.": "example.com", "https://example.com/a?b": "example.com", "example.com:0443": "example.com:443",
 		"127.0.0.1:5432": "localhost:5432", "[::1]:80": "localhost:80", "[::ffff:10.0.0.1]:22": "10.0.0.1:22",
 		"*.example.com": "*.example.com", "@NPM": "@npm",
-		"localhost": "", "*": "", "*.com": "", "a b": "", "example.com:99999": "", "@cobol": "", "": "",
+		"localhost": "", "5432": "", "*": "", "*.com": "", "a b": "", "example.com:99999": "", "@cobol": "", "": "",
 	} {
 		if got, err := policy.NetTarget(typed); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q: got %q (%v), want %q", typed, got, err, want)

@@ -84,6 +84,16 @@ func (p Permissions) Rule(path string) Files {
 	return rule
 }
 
+// Paths returns those that the process has for one reason.
+func (p Permissions) Paths(what string) (paths []string) {
+	for _, files := range p.Files {
+		if files.What == what {
+			paths = append(paths, files.Paths...)
+		}
+	}
+	return paths
+}
+
 // Within reports whether path is root or lies below it. Both are clean and absolute.
 func Within(path, root string) bool {
 	rest, ok := strings.CutPrefix(path, root)

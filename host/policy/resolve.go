@@ -90,14 +90,16 @@ func (p *Permissions) addProject(r Request) {
 	p.add(WhatProject, write, project.Root)
 	if p.AnyProgram {
 		p.add(WhatRepository, write, project.Repository...)
+		p.add("your own git hooks", Read, project.Hooks...)
 		maps.Copy(p.HomeFiles, project.HomeFiles)
 	}
 	granted := p.addGrants(r.Grants, write)
 
-	// What guards a path yields only to a grant of that very path, never to one of a folder above it.
+	// What guards a path yields only to a grant of that very path or of its .git, never to one of a folder above.
 	opened := func(path string) bool { return granted[path] != "" }
-	p.add(WhatProtected, Read, slices.DeleteFunc(slices.Clone(project.Protected), func(path string) bool {
-		return p.Access(path) != Write || granted[path] == Write
+	onlyRead := slices.DeleteFunc(slices.Clone(project.Private), func(path string) bool { return granted[path] != Read })
+	p.add(WhatProtected, Read, slices.DeleteFunc(slices.Concat(project.Protected, onlyRead), func(path string) bool {
+		return p.Access(path) != Write || granted[path] == Write || granted[GitFolder(path)] == Write
 	})...)
 	p.hide(WhatPrivate, slices.DeleteFunc(slices.Clone(project.Private), opened)...)
 	p.hide(WhatCredentials, slices.DeleteFunc(slices.Clone(r.Machine.Credentials), opened)...)
@@ -119,8 +121,8 @@ func (p *Permissions) addGrants(grants []*pb.Grant, write Access) map[string]Acc
 		if granted[path] != Write {
 			granted[path] = access
 		}
-		// Reading what is there to read already needs no rule, and must not take writing away.
-		if access != Read || p.Access(path) == Hidden {
+		// What is open already needs no rule. One could take writing away, or keep the path from being removed.
+		if now := p.Access(path); now != access && (now != Write || access != Read) {
 			p.Files = append(p.Files, Files{What: "granted", Access: access, Paths: []string{path}, By: g.GetBy()})
 		}
 	}
@@ -160,4 +162,12 @@ func (p *Permissions) add(what string, access Access, paths ...string) {
 // hide covers those of the paths that could be seen.
 func (p *Permissions) hide(what string, paths ...string) {
 	p.add(what, Hidden, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return p.Access(path) == Hidden })...)
+}
+
+// GitFolder returns the innermost .git that path lies in, or "" if there is none.
+func GitFolder(path string) string {
+	if i := strings.LastIndex(path, "/.git/"); i >= 0 {
+		return path[:i+len("/.git")]
+	}
+	return ""
 }

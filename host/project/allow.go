@@ -43,12 +43,13 @@ var (
 	// personal are taken from the user's own settings besides. What they run, they run confined.
 	personal = keys(`alias\..+`, `(commit|tag)\.gpgsign`, `tag\.forcesignannotated`, `gpg\.format`, `user\.signingkey`, `submodule\.recurse`)
 
-	remoteKey  = keys(`remote\..+\.(url|pushurl)`, `remote\.pushdefault`, `branch\..+\.(remote|pushremote)`, `submodule\..+\.url`)
-	remoteURL  = keys(`remote\..+\.url`)
-	pushTarget = keys(`remote\..+\.pushurl`, `remote\.pushdefault`, `branch\..+\.pushremote`)
-	updateKey  = keys(`submodule\..+\.update`)
-	includeKey = keys(`include\.path`, `includeif\..+\.path`)
-	secretKey  = keys(`(http|credential|sendemail|imap)\..+`, `.+\.[a-z0-9-]*(token|password|secret|apikey)[a-z0-9-]*`)
+	remoteKey   = keys(`remote\..+\.(url|pushurl)`, `remote\.pushdefault`, `branch\..+\.(remote|pushremote)`, `submodule\..+\.url`)
+	remoteURL   = keys(`remote\..+\.url`)
+	remoteFetch = keys(`remote\..+\.fetch`) // It stays with the URL.
+	pushTarget  = keys(`remote\..+\.pushurl`, `remote\.pushdefault`, `branch\..+\.pushremote`)
+	updateKey   = keys(`submodule\..+\.update`)
+	includeKey  = keys(`include\.path`, `includeif\..+\.path`)
+	secretKey   = keys(`(http|credential|sendemail|imap)\..+`, `.+\.[a-z0-9-]*(token|password|secret|apikey)[a-z0-9-]*`)
 
 	// networkURL leaves out the forms that name a helper program, or could pass ssh an option.
 	networkURL = regexp.MustCompile(`^((https?|ssh|git)://(\w[^/@\s]*@)?[\w\[]|(\w[\w.-]*@)?\w[\w.-]*:([^:/]|/[^/]))[^\x00-\x1f]*$`)
@@ -59,7 +60,7 @@ var (
 
 // mayCarry reports whether a command may make this change to a config of the user's.
 func (l layout) mayCarry(c change) bool {
-	if pushTarget.MatchString(c.key) || remoteURL.MatchString(c.key) && len(c.from) > 0 {
+	if pushTarget.MatchString(c.key) || remoteURL.MatchString(c.key) && len(c.from) > 0 || remoteFetch.MatchString(c.key) && len(c.to) == 0 {
 		return false // The user's next push would go somewhere else.
 	}
 	return l.allSafe(c.key, c.from) && l.allSafe(c.key, c.to)

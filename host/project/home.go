@@ -15,15 +15,22 @@ const (
 	homeAttributes = ".config/git/attributes"
 )
 
-// homeFiles returns the user's git settings for this project, as far as they are harmless.
-func (s *survey) homeFiles() map[string]string {
+// homeFiles returns the user's git settings for this project, as far as they are harmless, and their hooks outside it.
+func (s *survey) homeFiles() (_ map[string]string, hooks []string) {
 	users := s.userSettings()
 	kept := slices.DeleteFunc(withoutSecrets(users), func(setting setting) bool {
-		if setting.key == "core.hookspath" { // A folder outside the checkout is not there in the sandbox.
-			return !policy.Within(filepath.Clean(relativeTo(s.layout.top, s.git.expand(setting.value))), s.layout.top)
-		}
-		return !preferences.MatchString(setting.key) && !personal.MatchString(setting.key)
+		return setting.key != "core.hookspath" && !preferences.MatchString(setting.key) && !personal.MatchString(setting.key)
 	})
+	for i, setting := range kept {
+		// A relative path is the project's to aim, and so shows nothing.
+		path := s.git.expand(setting.value)
+		if setting.key == "core.hookspath" && filepath.IsAbs(path) && !policy.Within(filepath.Clean(path), s.layout.top) {
+			path = realPath(path)
+			if st, _ := lstat(path); st.isFolder() && !policy.Within(s.opts.Home, path) && !policy.Within(s.layout.top, path) {
+				kept[i].value, hooks = path, []string{path}
+			}
+		}
+	}
 	// In the sandbox the user's other worktrees seem to be gone, and git gc would forget them.
 	kept = append(kept, setting{"gc.worktreepruneexpire", "never"})
 
@@ -39,7 +46,7 @@ func (s *survey) homeFiles() map[string]string {
 		}
 	}
 	files[".gitconfig"] = kept.String()
-	return files
+	return files, hooks
 }
 
 // userSettings returns the system and global settings. Git decides which conditional includes apply.

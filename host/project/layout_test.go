@@ -95,7 +95,7 @@ func TestTheSandboxGetsTheUsersSettingsLessSecrets(t *testing.T) {
 		g alias.last 'log -1 --format="%s #"'; g commit.gpgsign true; g core.excludesFile '~/ignore'; echo '*.swp' > ~/ignore
 		mkdir -p ~/.config/git; echo '*.bin binary' > ~/.config/git/attributes
 		g credential.helper SECRET; g http.extraHeader SECRET; g github.token SECRET; g url.https://SECRET@example.com.insteadOf x:
-		g alias.api '!curl -H "Authorization: SECRET"'; g alias.up 'push https://a:SECRET@example.com'; g core.hooksPath /SECRET`)
+		g alias.api '!curl -H "Authorization: SECRET"'; g alias.up 'push https://a:SECRET@example.com'`)
 	facts := r.open().facts()
 	if config := facts.HomeFiles[".gitconfig"]; strings.Contains(config, "SECRET") {
 		t.Errorf("a secret is in:\n%s", config)

@@ -217,9 +217,9 @@ func (w *Watch) publish() {
 	}
 	// The user's settings may include a file of the project's, and so a trap.
 	if len(w.caught) > 0 {
-		facts.HomeFiles = w.facts.HomeFiles
+		facts.HomeFiles, facts.Hooks = w.facts.HomeFiles, w.facts.Hooks
 	} else {
-		facts.HomeFiles = w.survey.homeFiles()
+		facts.HomeFiles, facts.Hooks = w.survey.homeFiles()
 	}
 	private := w.private.files(w.survey, *facts)
 	facts.Private = slices.Sorted(maps.Keys(private))

@@ -29,6 +29,7 @@ var Detected = []string{
 	"a new commondir, .git file or link that points git elsewhere",
 	"git settings that could run a program, in a new config or a nested repository",
 	"a command left in the plan of an unfinished rebase",
+	"a .env file that you make or replace while a command runs: it is covered within milliseconds, and its lines are kept out of that command's result",
 }
 
 // maxKept is the most that is copied of one file.

@@ -152,6 +152,9 @@ func (pl *plan) addPrivate(spec Spec, caches string) error {
 	for target, source := range folders {
 		pl.bind("--bind", source, target)
 	}
+	for _, dir := range passages(p) {
+		pl.make("--tmpfs", dir)
+	}
 	pl.mounts = append(pl.mounts, shown...)
 	if err := os.MkdirAll(privateTemp(spec), 0o700); err != nil {
 		return err
@@ -171,6 +174,26 @@ func (pl *plan) addPrivate(spec Spec, caches string) error {
 		}
 	}
 	return furnish(spec)
+}
+
+// passages returns the folders of the private home and temp that only lead to what is shown, such as ~/code.
+// They are read-only, or a file moved to "../" would seem to be the user's and not be. Tools need their own dot folders.
+func passages(p policy.Permissions) (dirs []string) {
+	for _, files := range p.Files {
+		for _, path := range files.Paths {
+			for _, private := range []string{p.Home, "/tmp"} {
+				rest, within := strings.CutPrefix(path, private+"/")
+				name, _, deeper := strings.Cut(rest, "/")
+				dir := filepath.Join(private, name)
+				holdsCache := slices.ContainsFunc(p.Caches, func(cache policy.Cache) bool { return policy.Within(cache.Path, dir) })
+				if within && deeper && !strings.HasPrefix(name, ".") && !holdsCache && dir != p.Home && p.Access(dir) == policy.Hidden {
+					dirs = append(dirs, dir)
+				}
+			}
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }
 
 // clearMountPoints tidies the private folder source, which is seen at target. An earlier mount

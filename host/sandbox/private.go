@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,8 +15,27 @@ import (
 	"github.com/skep-agent/skep/host/policy"
 )
 
-// privateHome and privateTemp are where a process's own folders are kept on the host.
-func privateHome(spec Spec) string { return filepath.Join(spec.State, "home") }
+// PrivateHome is where the home of a process with this [Spec].State is kept on the host.
+func PrivateHome(state string) string { return filepath.Join(state, "home") }
+
+// Remove removes a folder that commands have written. Some tools make their caches' folders read-only.
+func Remove(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	if root, err := os.OpenRoot(dir); err == nil {
+		_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = root.Chmod(path, 0o700)
+			}
+			return nil
+		})
+		_ = root.Close()
+	}
+	return os.RemoveAll(dir)
+}
+
+func privateHome(spec Spec) string { return PrivateHome(spec.State) }
 func privateTemp(spec Spec) string { return filepath.Join(spec.State, "tmp") }
 
 // furnish makes the private folders, with the user's settings in the home.

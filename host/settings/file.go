@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -136,6 +137,16 @@ func (f *File) Keys(path ...string) []string {
 		}
 	}
 	return keys
+}
+
+// onlyKeys refuses an unknown key of the object at path, since a misspelt restriction would otherwise not hold.
+func (f *File) onlyKeys(path []string, known ...string) error {
+	for _, key := range f.Keys(path...) {
+		if !slices.Contains(known, key) {
+			return f.Errorf(append(path, key), "there is no setting %q", key).WithFix("The keys here are %s.", strings.Join(known, ", "))
+		}
+	}
+	return nil
 }
 
 // Errorf returns an error that names the file, and the line of path or of as much of it as is there.

@@ -66,6 +66,9 @@ func (f Folders) Load(project string) (Settings, error) {
 	if err != nil {
 		return s, err
 	}
+	if err := file.onlyKeys(nil, "model", "mode", "limits", "projects", "$schema"); err != nil {
+		return s, err
+	}
 	if err := s.take(user.choices, file); err != nil || project == "" {
 		return s, err
 	}
@@ -81,11 +84,21 @@ func (f Folders) Load(project string) (Settings, error) {
 	}
 	s.Model, s.Request = cmp.Or(own.Model, s.Model), own.Request
 
-	for path, entry := range user.Projects {
-		if samePlace(path, project) {
-			s.UnconfinedShell = entry.UnconfinedShell
-			return s, s.take(entry.choices, file, "projects", path)
+	for written, entry := range user.Projects {
+		at, path := []string{"projects", written}, filepath.Clean(written)
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			home, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
+			path = filepath.Join(home, rest)
 		}
+		if target, _ := filepath.EvalSymlinks(path); target != project {
+			continue
+		}
+		// An agent at work in another project could aim a link here.
+		if path != project {
+			return s, file.Errorf(at, "%q is not the project's real path", written).WithFix("Write %q instead.", project)
+		}
+		s.UnconfinedShell = entry.UnconfinedShell
+		return s, cmp.Or(file.onlyKeys(at, "model", "mode", "limits", "unconfinedShell"), s.take(entry.choices, file, at...))
 	}
 	return s, nil
 }
@@ -95,20 +108,15 @@ func (s *Settings) take(c choices, file *File, at ...string) error {
 	if err != nil {
 		return file.Errorf(append(at, "mode"), "%v", err).WithFix(mendIt)
 	}
+	if err := file.onlyKeys(append(at, "limits"), "processes", "memoryMB", "outputMB"); err != nil {
+		return err
+	}
 	if min(c.Limits.Processes, c.Limits.MemoryMB, c.Limits.OutputMB) < 0 {
 		return file.Errorf(append(at, "limits"), "a limit can't be negative").WithFix(mendIt)
 	}
 	s.Model, s.Mode = cmp.Or(c.Model, s.Model), cmp.Or(mode, s.Mode)
 	s.Limits = c.Limits.Or(s.Limits)
 	return nil
-}
-
-func samePlace(written, project string) bool {
-	if rest, ok := strings.CutPrefix(written, "~/"); ok {
-		written = filepath.Join(os.Getenv("HOME"), rest)
-	}
-	// A link is not followed, since an agent at work in another project could aim it here.
-	return filepath.Clean(written) == project
 }
 
 var modes = map[string]pb.Mode{
