@@ -129,6 +129,16 @@ func TestARevokeReachesRunningJobs(t *testing.T) {
 	}
 }
 
+func TestAGrantForAFileToolStopsNoJobUntilACommandNeedsIt(t *testing.T) {
+	w := newWorld(t, nil)
+	alive, cat := bash("pgrep -x sleep >/dev/null && echo canary"), bash("cat ../other/secret")
+	questions, results := w.attend(0, pb.Choice_CHOICE_SESSION,
+		bash("sleep 600 &"), call("read", map[string]any{"path": "../other/secret"}), alive, cat, cat, alive)
+	if got := sawCanary(results); got != "nyynyn" || len(questions) != 1 {
+		t.Errorf("got %s after %d questions: %q", got, len(questions), results)
+	}
+}
+
 func TestAJobThatSetsATrapBetweenRunsIsStopped(t *testing.T) {
 	w := newWorld(t, nil)
 	w.inside("(" + waitForGo + "; echo ../elsewhere >.git/commondir; sleep 600) >/dev/null &")

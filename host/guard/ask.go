@@ -48,12 +48,18 @@ func (s *Session) ask(ctx context.Context, call *pb.ToolCall, denial *pb.Denial)
 	permission, words := denial.GetPermission(), grant.Words(denial.GetPermission())
 	s.asking.Lock()
 	defer s.asking.Unlock()
-	if s.has(permission) {
-		return true // It was granted while this call ran.
-	}
+	had, forCommand := s.has(permission), grant.Command(call) != ""
 	s.mu.Lock()
 	terms, refused := s.terms, s.refused[words]
+	if forCommand {
+		delete(s.putOff, words)
+	} else if !had && !refused {
+		s.putOff[words] = true
+	}
 	s.mu.Unlock()
+	if had {
+		return true // It was granted while this call ran, or was put off.
+	}
 	if refused || terms.Mode == pb.Mode_MODE_READ_ONLY && permission.GetKind() == grant.Write {
 		return false
 	}
@@ -78,6 +84,7 @@ func (s *Session) ask(ctx context.Context, call *pb.ToolCall, denial *pb.Denial)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.refused[words] = true
+		delete(s.putOff, words)
 		return false
 	}
 	if err := s.Store.Grant(ctx, s.place.Project, g); err != nil {

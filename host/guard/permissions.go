@@ -52,6 +52,9 @@ func (s *Session) resolve(ctx context.Context, p *plugin.Plugin, last *holding) 
 	if h.grants, err = s.Grants(); err != nil {
 		return nil, err
 	}
+	if p.Permissions.Commands {
+		h.grants = s.withoutPutOff(p, h.grants)
+	}
 	h.grants = grant.Expand(h.grants)
 	if p.Permissions.Commands {
 		copies, err := s.copies()
@@ -80,6 +83,25 @@ func (s *Session) resolve(ctx context.Context, p *plugin.Plugin, last *holding) 
 		ReadOnly: h.terms.Mode == pb.Mode_MODE_READ_ONLY, Limits: h.terms.Limits.Or(defaultLimits()), Copies: h.copies,
 	})
 	return h, nil
+}
+
+// withoutPutOff leaves out the grants that aren't worth stopping the plugin's jobs for. With no jobs, it has them all.
+func (s *Session) withoutPutOff(p *plugin.Plugin, grants []*pb.Grant) []*pb.Grant {
+	s.mu.Lock()
+	t, putOff := s.tools[p.Name], maps.Clone(s.putOff)
+	s.mu.Unlock()
+	if len(putOff) == 0 {
+		return grants
+	}
+	if t != nil {
+		if process := t.instance.Running(); process != nil && process.Busy() {
+			return slices.DeleteFunc(grants, func(g *pb.Grant) bool { return putOff[grant.Words(g.GetPermission())] })
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.putOff, func(words string, _ bool) bool { return putOff[words] })
+	return grants
 }
 
 // defaultLimits are above what a large build needs, and leave the machine usable.

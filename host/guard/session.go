@@ -33,6 +33,8 @@ type Session struct {
 	tools   map[string]*tools
 	once    []*pb.Grant
 	refused map[string]bool // by grant.Words, in this run
+	// putOff are grants, by grant.Words, that only a file tool has needed. A sandbox with jobs goes without them.
+	putOff  map[string]bool
 	audited map[string]bool // addresses, in this run
 	command *command        // the call that may change something, while it runs
 	calls   int             // counts those calls
@@ -81,7 +83,7 @@ func (g *Guard) Begin(session *pb.Session, terms *Terms) (*Session, error) {
 }
 
 func (w *workspace) newSession(id string) *Session {
-	s := &Session{workspace: w, id: id, nudged: make(chan struct{}, 1), tools: map[string]*tools{}, previews: map[int]string{}}
+	s := &Session{workspace: w, id: id, nudged: make(chan struct{}, 1), tools: map[string]*tools{}, previews: map[int]string{}, putOff: map[string]bool{}}
 	s.copies = sync.OnceValues(func() (*project.Copies, error) {
 		watch, err := w.watch()
 		if err != nil {
