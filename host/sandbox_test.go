@@ -46,7 +46,7 @@ func TestBoundariesAsTheOtherUser(t *testing.T) {
 		t.Fatal("can't copy the programs")
 	}
 	argv := []string{"./test", "-test.run=^TestBoundaries$"}
-	cmd := exec.Command("bwrap", append([]string{"--unshare-user", "--uid", "0", "--gid", "0", "--dev-bind", "/", "/"}, argv...)...)
+	cmd := exec.Command("bwrap", append([]string{"--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/", "/"}, argv...)...)
 	if os.Getuid() == 0 {
 		cmd = exec.Command(argv[0], argv[1:]...)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
