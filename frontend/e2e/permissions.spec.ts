@@ -138,12 +138,12 @@ test("the panel shows who holds what, and grants and revokes", async ({ app, pag
   await expect(page.getByRole("alert")).toContainText("no such file");
   await page.getByLabel("What to allow").fill("~/notes.txt");
   await app.button("Allow").click();
-  await expect(section("Grants").getByRole("listitem")).toContainText(`read ${canary}By skep allow`);
+  await expect(section("Grants").getByRole("listitem")).toContainText(`read ${canary}By you, in the app`);
   await app.review("permissions");
-  await expect(shell.getByRole("button", { name: "by skep allow" })).toContainText(canary);
+  await expect(shell.getByRole("button", { name: "by you, in the app" })).toContainText(canary);
 
   await app.button(`Revoke read ${canary}`).click();
-  await expect(shell).not.toContainText("by skep allow");
+  await expect(shell).not.toContainText("by you, in the app");
   await expect(section("Audit trail").getByRole("listitem")).toContainText(["revoked", "granted"]);
   await section("Audit trail").evaluate((element) => element.scrollIntoView());
   await app.review("audit");

@@ -5,6 +5,8 @@ import (
 	"context"
 	"strings"
 
+	"connectrpc.com/connect"
+
 	"github.com/skep-agent/skep/host/api/apipb"
 	"github.com/skep-agent/skep/host/grant"
 	"github.com/skep-agent/skep/sdk/pb"
@@ -17,6 +19,9 @@ func (s *Service) Allow(ctx context.Context, req *apipb.AllowRequest) (*apipb.Al
 		return nil, err
 	}
 	at, g := s.Equipment.Place(root), &pb.Grant{By: "skep allow"}
+	if _, fromPage := connect.CallInfoForHandlerContext(ctx); fromPage {
+		g.By = "you, in the app"
+	}
 	if g.Permission, err = at.Normalize(req.GetPermission()); err != nil {
 		return nil, err
 	}
@@ -25,7 +30,7 @@ func (s *Service) Allow(ctx context.Context, req *apipb.AllowRequest) (*apipb.Al
 		if err != nil {
 			return nil, err
 		}
-		root, g.Session, g.By = session.GetProject(), session.GetId(), "skep allow, for one session"
+		root, g.Session, g.By = session.GetProject(), session.GetId(), g.GetBy()+", for one session"
 	}
 	resp := &apipb.AllowResponse{Permission: g.GetPermission(), Meaning: at.Meaning(g.GetPermission())}
 	if resp.Unconfirmed = at.Caution(g.GetPermission()) != "" && !req.GetConfirmed(); resp.GetUnconfirmed() {

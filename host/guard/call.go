@@ -125,13 +125,8 @@ func (s *Session) attempt(ctx context.Context, t *tools, readOnly bool, call *pb
 	if h.AnyProgram {
 		s.noteStrays(t, h.Permissions)
 	}
-	if watch, _ := s.watch(); result != nil {
-		if facts, _ := watch.Facts(s.ctx); facts != nil && facts != h.facts {
-			ungranted := slices.DeleteFunc(slices.Clone(facts.Private), func(path string) bool {
-				return slices.Contains(h.facts.Private, path) && h.Access(path) != policy.Hidden
-			})
-			result.Text = withoutLinesOf(ungranted, result.GetText())
-		}
+	if result != nil {
+		result.Text = withoutLinesOf(s.bareSince(h), result.GetText())
 	}
 	return h, result, err
 }

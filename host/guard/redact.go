@@ -4,10 +4,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -29,9 +31,24 @@ func redactor(grants []*pb.Grant) func(string) string {
 	return strings.NewReplacer(pairs...).Replace
 }
 
-// withoutLinesOf takes the settings in the files out of text. It is for a private file that was made or
-// replaced during a call: the call could read that until its cover was on.
+// bareSince returns the private files that a call held to h may have seen: one
+// that is made or replaced has no cover for a moment. Any change to the facts counts.
+func (s *Session) bareSince(h *holding) []string {
+	watch, _ := s.watch() // h came from it.
+	facts, err := watch.Facts(s.ctx)
+	if err != nil || facts == h.facts {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(facts.Private), func(path string) bool {
+		return slices.Contains(h.facts.Private, path) && h.Access(path) != policy.Hidden // It is granted.
+	})
+}
+
+// withoutLinesOf takes the settings in the files out of text.
 func withoutLinesOf(files []string, text string) string {
+	if files == nil {
+		return text
+	}
 	var pairs []string
 	for _, path := range files {
 		for line := range strings.Lines(readPrivate(path)) {

@@ -100,7 +100,9 @@ func cacheFolder(caches string, cache policy.Cache) string {
 
 // proxyVariables send programs to the proxy on a loopback port, except for loopback itself.
 func proxyVariables(port int) []string {
-	env := []string{"NODE_USE_ENV_PROXY=1"}
+	// Java reads no such variable, but its build tools pass these on.
+	java := fmt.Sprintf("-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%[1]d -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[1]d", port)
+	env := []string{"NODE_USE_ENV_PROXY=1", "GRADLE_OPTS=" + java, "MAVEN_OPTS=" + java + " -Daether.connector.http.useSystemProperties=true"}
 	for name, value := range map[string]string{
 		"http_proxy": fmt.Sprint("http://127.0.0.1:", port), "https_proxy": fmt.Sprint("http://127.0.0.1:", port),
 		"no_proxy": "localhost,127.0.0.1,::1,0.0.0.0,.localhost",
