@@ -6,6 +6,10 @@
 # make bench      Skep beside Pi, on the same scripted work
 # make test-live  one real exchange with a real model
 
+ifeq ($(OS),Windows_NT)
+$(error Skep has no sandbox for Windows. Build and run it in WSL 2)
+endif
+
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: run build cli plugins desktop frontend dev generate test lint check-generated test-go test-ui test-tools \

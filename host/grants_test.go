@@ -223,6 +223,11 @@ func TestAProjectsRequestHoldsOnlyAsItWasApproved(t *testing.T) {
 
 	w.must(`echo '{"providers": {"local": {"baseUrl": "http://127.0.0.1:1/v1"}}}' >.skep/settings.json`)
 	w.want(w.run(say("same server")), "user:go model:same server DONE")
+	approve.Hash = hosttest.Must(w.API.OpenProject(t.Context(), &apipb.OpenProjectRequest{Path: w.project})).GetRequest().GetHash()
+	hosttest.Must(w.API.Trust(t.Context(), approve))
+	if got := outline(w.run()); !strings.Contains(got, "Can't connect to 127.0.0.1:1:") {
+		t.Error("once approved, the project's address is not used:", got)
+	}
 }
 
 func TestTheUserCanRunACommandThatNeedsTheirRights(t *testing.T) {
