@@ -18,8 +18,7 @@ func unaryCalls(open func() (*host.Host, error)) http.Handler {
 		if err != nil {
 			return failing(err)
 		}
-		_, handler := h.API.Handler()
-		return handler
+		return h.API.Handler()
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		routes().ServeHTTP(w, r)

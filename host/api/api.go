@@ -1,5 +1,5 @@
 // Package api is the one API that the window, the browser and the CLI use.
-// Its calls are documented in apipb/api.proto.
+// Its calls are documented in the .proto files of apipb.
 package api
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/skep-agent/skep/store"
 )
 
-// Service implements [apipb.SkepServiceHandler]. The CLI calls it directly.
+// Service implements the services of apipb. The CLI calls it directly.
 type Service struct {
 	Store     *store.Store
 	Sessions  *session.Sessions
@@ -25,9 +25,9 @@ type Service struct {
 	Terminals *terminal.Terminals
 }
 
-// Handler returns the Connect routes. They check nothing of the caller: see [Guard].
-func (s *Service) Handler() (pattern string, handler http.Handler) {
-	return apipb.NewSkepServiceHandler(s,
+// Handler returns the Connect routes of every service. They check nothing of the caller: see [Service.Guard].
+func (s *Service) Handler() http.Handler {
+	options := connect.WithHandlerOptions(
 		connect.WithReadMaxBytes(8*MaxMessageSize), // JSON may take six bytes for one.
 		connect.WithCompression("gzip", nil, nil),  // It would only cost time on loopback.
 		connect.WithInterceptors(connect.UnaryInterceptorFunc(func(next connect.UnaryFunc) connect.UnaryFunc {
@@ -36,6 +36,9 @@ func (s *Service) Handler() (pattern string, handler http.Handler) {
 				return resp, withDetail(err)
 			}
 		})))
+	mux := http.NewServeMux()
+	mux.Handle(apipb.NewSkepServiceHandler(s, options))
+	return mux
 }
 
 // withDetail lets the client read err as a [pb.Error].

@@ -13,10 +13,10 @@ const ContentSecurityPolicy = "default-src 'self'; style-src 'self' 'unsafe-inli
 
 // Guard returns the UI and the API for a browser on this machine. API calls need the token.
 func (s *Service) Guard(assets fs.FS, token string) http.Handler {
-	pattern, calls := s.Handler()
+	calls := s.Handler()
 	mux := http.NewServeMux()
-	mux.Handle("/", http.FileServerFS(assets))
-	mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("GET /", http.FileServerFS(assets))
+	mux.HandleFunc("POST /", func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
 			http.Error(w, "Open the address that `skep serve` printed: it has the token.", http.StatusUnauthorized)
 			return

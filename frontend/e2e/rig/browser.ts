@@ -141,7 +141,7 @@ export const test = base.extend<{ app: App }>({
     const errors: string[] = [];
     page.on("pageerror", (error) => errors.push(error.message));
     page.on("console", (line) => {
-      const failedCall = line.location().url.includes("SkepService");
+      const failedCall = line.location().url.includes("/skep.api.v1.");
       if (line.type() === "error" && !(failedCall && app.callsMayFail)) errors.push(line.text());
     });
     await app.serve();
