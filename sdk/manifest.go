@@ -21,6 +21,8 @@ const ManifestFile = "manifest.json"
 type Manifest struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
+	// Version is for the user to read. The host goes by the files' hash.
+	Version string `json:"version,omitempty"`
 	// Command is the binary, relative to the plugin's folder, and its arguments.
 	Command     []string    `json:"command"`
 	Permissions Permissions `json:"permissions"`
@@ -29,6 +31,9 @@ type Manifest struct {
 	SignIns     []SignIn    `json:"signIns,omitempty"`
 	// Strategy says that it is a compaction strategy, which sees the conversation of a project that chooses it.
 	Strategy bool `json:"strategy,omitempty"`
+	// Hooks show it a part of the conversation, so the user approves them as they do permissions.
+	Hooks []HookSpec  `json:"hooks,omitempty"`
+	Slash []SlashSpec `json:"slashCommands,omitempty"`
 }
 
 // Permissions are what a plugin asks for. The zero value is nothing at all.
@@ -42,8 +47,16 @@ type Permissions struct {
 	Commands bool `json:"commands,omitempty"`
 	// Checkpoints makes it the [Workspace], with a folder for the copies of each project's files.
 	Checkpoints bool `json:"checkpoints,omitempty"`
-	// Model lets a strategy put questions to a model, at the user's cost.
+
+	// Model lets it put questions to a model, at the user's cost.
 	Model bool `json:"model,omitempty"`
+	// Turns lets it set the agent to work with the session's tools, and read the replies.
+	Turns bool `json:"turns,omitempty"`
+	// State lets it remember text on a branch, through forks and compaction.
+	State bool `json:"state,omitempty"`
+	// Notices lets it show notices and a status, and Questions put a form to the user.
+	Notices   bool `json:"notices,omitempty"`
+	Questions bool `json:"questions,omitempty"`
 }
 
 // Access is a way to use files.
@@ -157,6 +170,9 @@ func (m *Manifest) check() error {
 		if !bytes.HasPrefix(tool.Parameters, []byte("{")) {
 			return fmt.Errorf("tool %s needs a JSON Schema object as its parameters", tool.Name)
 		}
+	}
+	if err := errors.Join(checkHooks(m.Hooks), checkSlash(m.Slash)); err != nil {
+		return err
 	}
 	for _, api := range m.APIs {
 		if api.Name == "" || len(api.Routes) == 0 || api.KeyHeader == "" {

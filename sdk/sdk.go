@@ -40,6 +40,9 @@ const GitIgnoreEnv = "SKEP_GIT_IGNORE"
 type Plugin struct {
 	// Tools has an entry for each of the manifest's tools.
 	Tools map[string]Tool
+	// Hooks has a function for each of the manifest's hooks, and Slash one for each of its slash commands.
+	Hooks Hooks
+	Slash map[string]Slash
 	// Jobs is set if the tools leave commands running, for the user to see and stop.
 	Jobs pb.JobServiceServer
 	// Provider serves the manifest's APIs.
@@ -69,6 +72,7 @@ func (p Plugin) Register(server grpc.ServiceRegistrar) {
 	if p.Tools != nil {
 		pb.RegisterToolServiceServer(server, &toolService{tools: p.Tools})
 	}
+	pb.RegisterHookServiceServer(server, &hookService{hooks: p.Hooks, slash: p.Slash})
 	if p.Jobs != nil {
 		pb.RegisterJobServiceServer(server, p.Jobs)
 	}

@@ -10,8 +10,7 @@ import (
 // the ledger and the user's own words whatever it says. A nil proposal changes nothing.
 type Strategy func(ctx context.Context, task *pb.Task, ask Ask) (*pb.Proposal, error)
 
-// Ask puts a question to the model that the user chose for compaction, and returns its whole answer
-// or a [*pb.Error]. It needs the "model" permission, and is for one goroutine at a time.
+// Ask is [Host.Model], the one host call that a strategy can make.
 type Ask func(system, text string) (string, error)
 
 type strategyService struct {
@@ -24,17 +23,12 @@ func (s *strategyService) Compact(stream pb.StrategyService_CompactServer) error
 	if err != nil {
 		return err
 	}
-	proposal, err := s.strategy(stream.Context(), req.GetTask(), func(system, text string) (string, error) {
-		question := &pb.ModelQuestion{System: pb.ValidText(system), Text: pb.ValidText(text)}
-		if err := stream.Send(&pb.CompactResponse{Kind: &pb.CompactResponse_Question{Question: question}}); err != nil {
-			return "", err
-		}
-		resp, err := stream.Recv()
-		if failure := resp.GetAnswer().GetError(); failure != nil {
-			return "", failure
-		}
-		return resp.GetAnswer().GetText(), err
-	})
+	host := &Host{exchange: func(call *pb.HostCall) (*pb.HostReply, error) {
+		_ = stream.Send(&pb.CompactResponse{Kind: &pb.CompactResponse_HostCall{HostCall: call}}) // Recv has the cause of a failure.
+		req, err := stream.Recv()
+		return req.GetReply(), err
+	}}
+	proposal, err := s.strategy(stream.Context(), req.GetTask(), host.Model)
 	if err != nil {
 		return err
 	}

@@ -32,8 +32,7 @@ func Typed[Args any](run func(context.Context, *Call, Args) (*pb.ToolResult, err
 // A Call is one use of a tool.
 type Call struct {
 	*pb.ToolCall
-	// State is what the plugin's results on this branch have asked it to remember. A read-only tool gets none.
-	State map[string]string
+	*Host
 	// Private says that the user made the call, and that no later result may tell the model of it.
 	Private bool
 
@@ -87,15 +86,29 @@ func (s *toolService) Call(stream pb.ToolService_CallServer) error {
 	}
 	ctx, stop := context.WithCancel(stream.Context())
 	defer stop()
+	replies := make(chan *pb.HostReply, 1)
 	go func() {
-		_, _ = stream.Recv()
-		stop()
+		defer stop()
+		for next, err := stream.Recv(); err == nil; next, err = stream.Recv() {
+			replies <- next.GetReply()
+		}
 	}()
 	tool, ok := s.tools[req.GetCall().GetName()]
 	if !ok {
 		return status.Errorf(codes.Unimplemented, "the manifest lists %q, but the binary has no such tool", req.GetCall().GetName())
 	}
-	call := &Call{ToolCall: req.GetCall(), State: req.GetState(), Private: req.GetPrivate(), stream: stream}
+	call := &Call{ToolCall: req.GetCall(), Private: req.GetPrivate(), stream: stream}
+	call.Host = &Host{State: req.GetState(), exchange: func(asked *pb.HostCall) (*pb.HostReply, error) {
+		if ctx.Err() == nil {
+			_ = call.send(&pb.CallResponse{Kind: &pb.CallResponse_HostCall{HostCall: asked}})
+		}
+		select {
+		case reply := <-replies:
+			return reply, nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}}
 	call.pacer.start(func() {
 		_ = call.send(&pb.CallResponse{Kind: &pb.CallResponse_Output{Output: pb.ValidText(call.output.String())}})
 		call.output.Reset()
@@ -108,6 +121,7 @@ func (s *toolService) Call(stream pb.ToolService_CallServer) error {
 		result = &pb.ToolResult{}
 	}
 	result.Text, result.Diff = pb.ValidText(string(call.text)+result.GetText()), pb.ValidText(result.GetDiff())
+	result.State = call.changes(result.GetState())
 	for i, path := range result.GetChangedPaths() {
 		result.ChangedPaths[i] = pb.ValidText(path)
 	}

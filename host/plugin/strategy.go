@@ -36,7 +36,7 @@ func (i *Instance) Compact(ctx context.Context, task *pb.Task, ask func(context.
 		if err != nil {
 			return nil, i.explain(ctx, p, err)
 		}
-		if resp.GetQuestion() == nil {
+		if resp.GetHostCall() == nil {
 			i.succeeded()
 			return resp.GetProposal(), nil
 		}
@@ -44,11 +44,11 @@ func (i *Instance) Compact(ctx context.Context, task *pb.Task, ask func(context.
 		left -= time.Since(began)
 		var text string
 		if i.spec.Plugin.Permissions.Model {
-			text, err = ask(ctx, resp.GetQuestion())
+			text, err = ask(ctx, resp.GetHostCall().GetModel())
 		} else {
 			err = pb.Setupf(`Its manifest doesn't have the "model" permission.`)
 		}
-		next = &pb.CompactRequest{Kind: &pb.CompactRequest_Answer{Answer: &pb.ModelAnswer{Text: text, Error: pb.AsError(err)}}}
+		next = &pb.CompactRequest{Kind: &pb.CompactRequest_Reply{Reply: &pb.HostReply{Text: text, Error: pb.AsError(err)}}}
 		hung.Reset(left)
 	}
 	return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_UNSPECIFIED, "The %s plugin asked the model more than %d questions.", i.spec.Plugin.Name, maxQuestions)

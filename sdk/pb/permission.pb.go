@@ -146,6 +146,60 @@ func (Mode) EnumDescriptor() ([]byte, []int) {
 	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{1}
 }
 
+type FieldKind int32
+
+const (
+	// Text.
+	FieldKind_FIELD_KIND_UNSPECIFIED FieldKind = 0
+	FieldKind_FIELD_KIND_NUMBER      FieldKind = 1
+	FieldKind_FIELD_KIND_INTEGER     FieldKind = 2
+	// "true" or "false".
+	FieldKind_FIELD_KIND_BOOLEAN FieldKind = 3
+)
+
+// Enum value maps for FieldKind.
+var (
+	FieldKind_name = map[int32]string{
+		0: "FIELD_KIND_UNSPECIFIED",
+		1: "FIELD_KIND_NUMBER",
+		2: "FIELD_KIND_INTEGER",
+		3: "FIELD_KIND_BOOLEAN",
+	}
+	FieldKind_value = map[string]int32{
+		"FIELD_KIND_UNSPECIFIED": 0,
+		"FIELD_KIND_NUMBER":      1,
+		"FIELD_KIND_INTEGER":     2,
+		"FIELD_KIND_BOOLEAN":     3,
+	}
+)
+
+func (x FieldKind) Enum() *FieldKind {
+	p := new(FieldKind)
+	*p = x
+	return p
+}
+
+func (x FieldKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FieldKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_sdk_pb_permission_proto_enumTypes[2].Descriptor()
+}
+
+func (FieldKind) Type() protoreflect.EnumType {
+	return &file_sdk_pb_permission_proto_enumTypes[2]
+}
+
+func (x FieldKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FieldKind.Descriptor instead.
+func (FieldKind) EnumDescriptor() ([]byte, []int) {
+	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{2}
+}
+
 type Choice int32
 
 const (
@@ -189,11 +243,11 @@ func (x Choice) String() string {
 }
 
 func (Choice) Descriptor() protoreflect.EnumDescriptor {
-	return file_sdk_pb_permission_proto_enumTypes[2].Descriptor()
+	return file_sdk_pb_permission_proto_enumTypes[3].Descriptor()
 }
 
 func (Choice) Type() protoreflect.EnumType {
-	return &file_sdk_pb_permission_proto_enumTypes[2]
+	return &file_sdk_pb_permission_proto_enumTypes[3]
 }
 
 func (x Choice) Number() protoreflect.EnumNumber {
@@ -202,7 +256,7 @@ func (x Choice) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Choice.Descriptor instead.
 func (Choice) EnumDescriptor() ([]byte, []int) {
-	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{2}
+	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{3}
 }
 
 type AuditAction int32
@@ -255,11 +309,11 @@ func (x AuditAction) String() string {
 }
 
 func (AuditAction) Descriptor() protoreflect.EnumDescriptor {
-	return file_sdk_pb_permission_proto_enumTypes[3].Descriptor()
+	return file_sdk_pb_permission_proto_enumTypes[4].Descriptor()
 }
 
 func (AuditAction) Type() protoreflect.EnumType {
-	return &file_sdk_pb_permission_proto_enumTypes[3]
+	return &file_sdk_pb_permission_proto_enumTypes[4]
 }
 
 func (x AuditAction) Number() protoreflect.EnumNumber {
@@ -268,7 +322,7 @@ func (x AuditAction) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AuditAction.Descriptor instead.
 func (AuditAction) EnumDescriptor() ([]byte, []int) {
-	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{3}
+	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{4}
 }
 
 // A Permission is one thing that `skep allow KIND TARGET` opens.
@@ -404,8 +458,11 @@ type Question struct {
 	// What ONCE, SESSION and PROJECT grant. Without any, ONCE lets the call run.
 	Permissions []*Permission `protobuf:"bytes,4,rep,name=permissions,proto3" json:"permissions,omitempty"`
 	// What RUN runs.
-	Command       string   `protobuf:"bytes,5,opt,name=command,proto3" json:"command,omitempty"`
-	Choices       []Choice `protobuf:"varint,6,rep,packed,name=choices,proto3,enum=skep.v1.Choice" json:"choices,omitempty"`
+	Command string   `protobuf:"bytes,5,opt,name=command,proto3" json:"command,omitempty"`
+	Choices []Choice `protobuf:"varint,6,rep,packed,name=choices,proto3,enum=skep.v1.Choice" json:"choices,omitempty"`
+	// Set if the text is this plugin's, and not Skep's. ONCE is then yes, with a value for each field.
+	Plugin        string   `protobuf:"bytes,7,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	Fields        []*Field `protobuf:"bytes,8,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -482,6 +539,116 @@ func (x *Question) GetChoices() []Choice {
 	return nil
 }
 
+func (x *Question) GetPlugin() string {
+	if x != nil {
+		return x.Plugin
+	}
+	return ""
+}
+
+func (x *Question) GetFields() []*Field {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+// A Field is one value that a plugin asks of the user.
+type Field struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What the user reads. Empty means the name.
+	Title       string    `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Description string    `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	Kind        FieldKind `protobuf:"varint,4,opt,name=kind,proto3,enum=skep.v1.FieldKind" json:"kind,omitempty"`
+	// If there are any, the value is one of them.
+	Options []string `protobuf:"bytes,5,rep,name=options,proto3" json:"options,omitempty"`
+	// The value to start with.
+	Initial       string `protobuf:"bytes,6,opt,name=initial,proto3" json:"initial,omitempty"`
+	Required      bool   `protobuf:"varint,7,opt,name=required,proto3" json:"required,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Field) Reset() {
+	*x = Field{}
+	mi := &file_sdk_pb_permission_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Field) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Field) ProtoMessage() {}
+
+func (x *Field) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_permission_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Field.ProtoReflect.Descriptor instead.
+func (*Field) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Field) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Field) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Field) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Field) GetKind() FieldKind {
+	if x != nil {
+		return x.Kind
+	}
+	return FieldKind_FIELD_KIND_UNSPECIFIED
+}
+
+func (x *Field) GetOptions() []string {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *Field) GetInitial() string {
+	if x != nil {
+		return x.Initial
+	}
+	return ""
+}
+
+func (x *Field) GetRequired() bool {
+	if x != nil {
+		return x.Required
+	}
+	return false
+}
+
 // A Denial is something that a call was refused, and that stayed refused.
 type Denial struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -494,7 +661,7 @@ type Denial struct {
 
 func (x *Denial) Reset() {
 	*x = Denial{}
-	mi := &file_sdk_pb_permission_proto_msgTypes[3]
+	mi := &file_sdk_pb_permission_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -506,7 +673,7 @@ func (x *Denial) String() string {
 func (*Denial) ProtoMessage() {}
 
 func (x *Denial) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_permission_proto_msgTypes[3]
+	mi := &file_sdk_pb_permission_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -519,7 +686,7 @@ func (x *Denial) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Denial.ProtoReflect.Descriptor instead.
 func (*Denial) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{3}
+	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Denial) GetText() string {
@@ -550,7 +717,7 @@ type AuditEntry struct {
 
 func (x *AuditEntry) Reset() {
 	*x = AuditEntry{}
-	mi := &file_sdk_pb_permission_proto_msgTypes[4]
+	mi := &file_sdk_pb_permission_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -562,7 +729,7 @@ func (x *AuditEntry) String() string {
 func (*AuditEntry) ProtoMessage() {}
 
 func (x *AuditEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_permission_proto_msgTypes[4]
+	mi := &file_sdk_pb_permission_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -575,7 +742,7 @@ func (x *AuditEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditEntry.ProtoReflect.Descriptor instead.
 func (*AuditEntry) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{4}
+	return file_sdk_pb_permission_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AuditEntry) GetTime() *timestamppb.Timestamp {
@@ -635,14 +802,24 @@ const file_sdk_pb_permission_proto_rawDesc = "" +
 	"permission\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x0e\n" +
 	"\x02by\x18\x03 \x01(\tR\x02by\x12.\n" +
-	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xc3\x01\n" +
+	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\x83\x02\n" +
 	"\bQuestion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x125\n" +
 	"\vpermissions\x18\x04 \x03(\v2\x13.skep.v1.PermissionR\vpermissions\x12\x18\n" +
 	"\acommand\x18\x05 \x01(\tR\acommand\x12)\n" +
-	"\achoices\x18\x06 \x03(\x0e2\x0f.skep.v1.ChoiceR\achoices\"Q\n" +
+	"\achoices\x18\x06 \x03(\x0e2\x0f.skep.v1.ChoiceR\achoices\x12\x16\n" +
+	"\x06plugin\x18\a \x01(\tR\x06plugin\x12&\n" +
+	"\x06fields\x18\b \x03(\v2\x0e.skep.v1.FieldR\x06fields\"\xcb\x01\n" +
+	"\x05Field\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\x12&\n" +
+	"\x04kind\x18\x04 \x01(\x0e2\x12.skep.v1.FieldKindR\x04kind\x12\x18\n" +
+	"\aoptions\x18\x05 \x03(\tR\aoptions\x12\x18\n" +
+	"\ainitial\x18\x06 \x01(\tR\ainitial\x12\x1a\n" +
+	"\brequired\x18\a \x01(\bR\brequired\"Q\n" +
 	"\x06Denial\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x123\n" +
 	"\n" +
@@ -670,7 +847,12 @@ const file_sdk_pb_permission_proto_rawDesc = "" +
 	"\x10MODE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fMODE_DEFAULT\x10\x01\x12\x12\n" +
 	"\x0eMODE_READ_ONLY\x10\x02\x12\f\n" +
-	"\bMODE_ASK\x10\x03*x\n" +
+	"\bMODE_ASK\x10\x03*n\n" +
+	"\tFieldKind\x12\x1a\n" +
+	"\x16FIELD_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11FIELD_KIND_NUMBER\x10\x01\x12\x16\n" +
+	"\x12FIELD_KIND_INTEGER\x10\x02\x12\x16\n" +
+	"\x12FIELD_KIND_BOOLEAN\x10\x03*x\n" +
 	"\x06Choice\x12\x16\n" +
 	"\x12CHOICE_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tCHOICE_NO\x10\x01\x12\x0f\n" +
@@ -701,35 +883,39 @@ func file_sdk_pb_permission_proto_rawDescGZIP() []byte {
 	return file_sdk_pb_permission_proto_rawDescData
 }
 
-var file_sdk_pb_permission_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_sdk_pb_permission_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_sdk_pb_permission_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_sdk_pb_permission_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_sdk_pb_permission_proto_goTypes = []any{
 	(PermissionKind)(0),           // 0: skep.v1.PermissionKind
 	(Mode)(0),                     // 1: skep.v1.Mode
-	(Choice)(0),                   // 2: skep.v1.Choice
-	(AuditAction)(0),              // 3: skep.v1.AuditAction
-	(*Permission)(nil),            // 4: skep.v1.Permission
-	(*Grant)(nil),                 // 5: skep.v1.Grant
-	(*Question)(nil),              // 6: skep.v1.Question
-	(*Denial)(nil),                // 7: skep.v1.Denial
-	(*AuditEntry)(nil),            // 8: skep.v1.AuditEntry
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(FieldKind)(0),                // 2: skep.v1.FieldKind
+	(Choice)(0),                   // 3: skep.v1.Choice
+	(AuditAction)(0),              // 4: skep.v1.AuditAction
+	(*Permission)(nil),            // 5: skep.v1.Permission
+	(*Grant)(nil),                 // 6: skep.v1.Grant
+	(*Question)(nil),              // 7: skep.v1.Question
+	(*Field)(nil),                 // 8: skep.v1.Field
+	(*Denial)(nil),                // 9: skep.v1.Denial
+	(*AuditEntry)(nil),            // 10: skep.v1.AuditEntry
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 }
 var file_sdk_pb_permission_proto_depIdxs = []int32{
-	0, // 0: skep.v1.Permission.kind:type_name -> skep.v1.PermissionKind
-	4, // 1: skep.v1.Grant.permission:type_name -> skep.v1.Permission
-	9, // 2: skep.v1.Grant.time:type_name -> google.protobuf.Timestamp
-	4, // 3: skep.v1.Question.permissions:type_name -> skep.v1.Permission
-	2, // 4: skep.v1.Question.choices:type_name -> skep.v1.Choice
-	4, // 5: skep.v1.Denial.permission:type_name -> skep.v1.Permission
-	9, // 6: skep.v1.AuditEntry.time:type_name -> google.protobuf.Timestamp
-	3, // 7: skep.v1.AuditEntry.action:type_name -> skep.v1.AuditAction
-	4, // 8: skep.v1.AuditEntry.permission:type_name -> skep.v1.Permission
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	0,  // 0: skep.v1.Permission.kind:type_name -> skep.v1.PermissionKind
+	5,  // 1: skep.v1.Grant.permission:type_name -> skep.v1.Permission
+	11, // 2: skep.v1.Grant.time:type_name -> google.protobuf.Timestamp
+	5,  // 3: skep.v1.Question.permissions:type_name -> skep.v1.Permission
+	3,  // 4: skep.v1.Question.choices:type_name -> skep.v1.Choice
+	8,  // 5: skep.v1.Question.fields:type_name -> skep.v1.Field
+	2,  // 6: skep.v1.Field.kind:type_name -> skep.v1.FieldKind
+	5,  // 7: skep.v1.Denial.permission:type_name -> skep.v1.Permission
+	11, // 8: skep.v1.AuditEntry.time:type_name -> google.protobuf.Timestamp
+	4,  // 9: skep.v1.AuditEntry.action:type_name -> skep.v1.AuditAction
+	5,  // 10: skep.v1.AuditEntry.permission:type_name -> skep.v1.Permission
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_permission_proto_init() }
@@ -742,8 +928,8 @@ func file_sdk_pb_permission_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sdk_pb_permission_proto_rawDesc), len(file_sdk_pb_permission_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   5,
+			NumEnums:      5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -682,6 +682,9 @@ type Node struct {
 	//	*Node_Unpin
 	//	*Node_Aside
 	//	*Node_Mark
+	//	*Node_Slash
+	//	*Node_Turn
+	//	*Node_Revision
 	Kind isNode_Kind `protobuf_oneof:"kind"`
 	// The Queued node that this message or call of the user's delivers, if any.
 	Delivers      uint32 `protobuf:"varint,9,opt,name=delivers,proto3" json:"delivers,omitempty"`
@@ -873,6 +876,33 @@ func (x *Node) GetMark() *Mark {
 	return nil
 }
 
+func (x *Node) GetSlash() *SlashCall {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Slash); ok {
+			return x.Slash
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetTurn() *Turn {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Turn); ok {
+			return x.Turn
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetRevision() *Revision {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Revision); ok {
+			return x.Revision
+		}
+	}
+	return nil
+}
+
 func (x *Node) GetDelivers() uint32 {
 	if x != nil {
 		return x.Delivers
@@ -945,6 +975,20 @@ type Node_Mark struct {
 	Mark *Mark `protobuf:"bytes,18,opt,name=mark,proto3,oneof"`
 }
 
+type Node_Slash struct {
+	// The user typed a plugin's command. The model sees only what comes of it.
+	Slash *SlashCall `protobuf:"bytes,19,opt,name=slash,proto3,oneof"`
+}
+
+type Node_Turn struct {
+	// A plugin has the agent take a turn. It holds until the next, or the run's end.
+	Turn *Turn `protobuf:"bytes,20,opt,name=turn,proto3,oneof"`
+}
+
+type Node_Revision struct {
+	Revision *Revision `protobuf:"bytes,21,opt,name=revision,proto3,oneof"`
+}
+
 func (*Node_Message) isNode_Kind() {}
 
 func (*Node_Prompt) isNode_Kind() {}
@@ -972,6 +1016,12 @@ func (*Node_Unpin) isNode_Kind() {}
 func (*Node_Aside) isNode_Kind() {}
 
 func (*Node_Mark) isNode_Kind() {}
+
+func (*Node_Slash) isNode_Kind() {}
+
+func (*Node_Turn) isNode_Kind() {}
+
+func (*Node_Revision) isNode_Kind() {}
 
 // A Mark is in the log, but on no path: nothing follows it, and it doesn't become the head.
 // Its node's parent is what it is about, or zero if that is the session.
@@ -1343,6 +1393,139 @@ func (x *UserCall) GetPrivate() bool {
 	return false
 }
 
+type SlashCall struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Plugin string                 `protobuf:"bytes,1,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	// Without its slash.
+	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Arguments     string `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SlashCall) Reset() {
+	*x = SlashCall{}
+	mi := &file_sdk_pb_session_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SlashCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SlashCall) ProtoMessage() {}
+
+func (x *SlashCall) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_session_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SlashCall.ProtoReflect.Descriptor instead.
+func (*SlashCall) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *SlashCall) GetPlugin() string {
+	if x != nil {
+		return x.Plugin
+	}
+	return ""
+}
+
+func (x *SlashCall) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SlashCall) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+// A Revision is what a plugin's hook changed. It is stored so that later requests stay the same.
+type Revision struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Plugin string                 `protobuf:"bytes,1,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	// New texts for messages above it, by node.
+	Edits map[uint32]string `protobuf:"bytes,2,rep,name=edits,proto3" json:"edits,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// What the model is told, as the plugin's words.
+	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	// Changes to what the plugin remembers.
+	State         map[string]string `protobuf:"bytes,4,rep,name=state,proto3" json:"state,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Revision) Reset() {
+	*x = Revision{}
+	mi := &file_sdk_pb_session_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Revision) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Revision) ProtoMessage() {}
+
+func (x *Revision) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_session_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Revision.ProtoReflect.Descriptor instead.
+func (*Revision) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Revision) GetPlugin() string {
+	if x != nil {
+		return x.Plugin
+	}
+	return ""
+}
+
+func (x *Revision) GetEdits() map[uint32]string {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+func (x *Revision) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Revision) GetState() map[string]string {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
 // A Repair changes how the messages above it are sent, since a provider refused them as they were.
 // It is logged only once a request so mended has been accepted.
 type Repair struct {
@@ -1360,7 +1543,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_sdk_pb_session_proto_msgTypes[8]
+	mi := &file_sdk_pb_session_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1372,7 +1555,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[8]
+	mi := &file_sdk_pb_session_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1385,7 +1568,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{8}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Repair) GetKind() RepairKind {
@@ -1427,7 +1610,7 @@ type RunEnd struct {
 
 func (x *RunEnd) Reset() {
 	*x = RunEnd{}
-	mi := &file_sdk_pb_session_proto_msgTypes[9]
+	mi := &file_sdk_pb_session_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1439,7 +1622,7 @@ func (x *RunEnd) String() string {
 func (*RunEnd) ProtoMessage() {}
 
 func (x *RunEnd) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[9]
+	mi := &file_sdk_pb_session_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1452,7 +1635,7 @@ func (x *RunEnd) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunEnd.ProtoReflect.Descriptor instead.
 func (*RunEnd) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{9}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RunEnd) GetState() RunState {
@@ -1482,7 +1665,7 @@ type Queued struct {
 
 func (x *Queued) Reset() {
 	*x = Queued{}
-	mi := &file_sdk_pb_session_proto_msgTypes[10]
+	mi := &file_sdk_pb_session_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1494,7 +1677,7 @@ func (x *Queued) String() string {
 func (*Queued) ProtoMessage() {}
 
 func (x *Queued) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[10]
+	mi := &file_sdk_pb_session_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1507,7 +1690,7 @@ func (x *Queued) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Queued.ProtoReflect.Descriptor instead.
 func (*Queued) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{10}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Queued) GetText() string {
@@ -1548,6 +1731,7 @@ type Event struct {
 	//	*Event_Answered
 	//	*Event_Waiting
 	//	*Event_Context
+	//	*Event_Status
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1555,7 +1739,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_sdk_pb_session_proto_msgTypes[11]
+	mi := &file_sdk_pb_session_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1567,7 +1751,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[11]
+	mi := &file_sdk_pb_session_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1580,7 +1764,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{11}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Event) GetSession() string {
@@ -1696,6 +1880,15 @@ func (x *Event) GetContext() *ContextUsage {
 	return nil
 }
 
+func (x *Event) GetStatus() *PluginStatus {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Status); ok {
+			return x.Status
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -1750,6 +1943,10 @@ type Event_Context struct {
 	Context *ContextUsage `protobuf:"bytes,12,opt,name=context,proto3,oneof"`
 }
 
+type Event_Status struct {
+	Status *PluginStatus `protobuf:"bytes,13,opt,name=status,proto3,oneof"`
+}
+
 func (*Event_Node) isEvent_Kind() {}
 
 func (*Event_Delta) isEvent_Kind() {}
@@ -1772,6 +1969,8 @@ func (*Event_Waiting) isEvent_Kind() {}
 
 func (*Event_Context) isEvent_Kind() {}
 
+func (*Event_Status) isEvent_Kind() {}
+
 type ToolStart struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	CallId        string                 `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
@@ -1782,7 +1981,7 @@ type ToolStart struct {
 
 func (x *ToolStart) Reset() {
 	*x = ToolStart{}
-	mi := &file_sdk_pb_session_proto_msgTypes[12]
+	mi := &file_sdk_pb_session_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1794,7 +1993,7 @@ func (x *ToolStart) String() string {
 func (*ToolStart) ProtoMessage() {}
 
 func (x *ToolStart) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[12]
+	mi := &file_sdk_pb_session_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1807,7 +2006,7 @@ func (x *ToolStart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolStart.ProtoReflect.Descriptor instead.
 func (*ToolStart) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{12}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ToolStart) GetCallId() string {
@@ -1834,7 +2033,7 @@ type ToolOutput struct {
 
 func (x *ToolOutput) Reset() {
 	*x = ToolOutput{}
-	mi := &file_sdk_pb_session_proto_msgTypes[13]
+	mi := &file_sdk_pb_session_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1846,7 +2045,7 @@ func (x *ToolOutput) String() string {
 func (*ToolOutput) ProtoMessage() {}
 
 func (x *ToolOutput) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[13]
+	mi := &file_sdk_pb_session_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1859,7 +2058,7 @@ func (x *ToolOutput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolOutput.ProtoReflect.Descriptor instead.
 func (*ToolOutput) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{13}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ToolOutput) GetCallId() string {
@@ -1889,7 +2088,7 @@ type Retry struct {
 
 func (x *Retry) Reset() {
 	*x = Retry{}
-	mi := &file_sdk_pb_session_proto_msgTypes[14]
+	mi := &file_sdk_pb_session_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1901,7 +2100,7 @@ func (x *Retry) String() string {
 func (*Retry) ProtoMessage() {}
 
 func (x *Retry) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[14]
+	mi := &file_sdk_pb_session_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1914,7 +2113,7 @@ func (x *Retry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retry.ProtoReflect.Descriptor instead.
 func (*Retry) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{14}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Retry) GetAttempt() uint32 {
@@ -1957,7 +2156,7 @@ type Waiting struct {
 
 func (x *Waiting) Reset() {
 	*x = Waiting{}
-	mi := &file_sdk_pb_session_proto_msgTypes[15]
+	mi := &file_sdk_pb_session_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1969,7 +2168,7 @@ func (x *Waiting) String() string {
 func (*Waiting) ProtoMessage() {}
 
 func (x *Waiting) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[15]
+	mi := &file_sdk_pb_session_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1982,7 +2181,7 @@ func (x *Waiting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Waiting.ProtoReflect.Descriptor instead.
 func (*Waiting) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{15}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Waiting) GetSince() *timestamppb.Timestamp {
@@ -2007,7 +2206,7 @@ type Resync struct {
 
 func (x *Resync) Reset() {
 	*x = Resync{}
-	mi := &file_sdk_pb_session_proto_msgTypes[16]
+	mi := &file_sdk_pb_session_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2019,7 +2218,7 @@ func (x *Resync) String() string {
 func (*Resync) ProtoMessage() {}
 
 func (x *Resync) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[16]
+	mi := &file_sdk_pb_session_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2032,14 +2231,67 @@ func (x *Resync) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resync.ProtoReflect.Descriptor instead.
 func (*Resync) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{16}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{18}
+}
+
+// A PluginStatus replaces the plugin's last. The run's end clears it, as does an empty text.
+type PluginStatus struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Plugin        string                 `protobuf:"bytes,1,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	Text          string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PluginStatus) Reset() {
+	*x = PluginStatus{}
+	mi := &file_sdk_pb_session_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PluginStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PluginStatus) ProtoMessage() {}
+
+func (x *PluginStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_session_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PluginStatus.ProtoReflect.Descriptor instead.
+func (*PluginStatus) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *PluginStatus) GetPlugin() string {
+	if x != nil {
+		return x.Plugin
+	}
+	return ""
+}
+
+func (x *PluginStatus) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
 }
 
 var File_sdk_pb_session_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_session_proto_rawDesc = "" +
 	"\n" +
-	"\x14sdk/pb/session.proto\x12\askep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sdk/pb/checkpoint.proto\x1a\x13sdk/pb/memory.proto\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\x1a\x15sdk/pb/provider.proto\"\xf7\x03\n" +
+	"\x14sdk/pb/session.proto\x12\askep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sdk/pb/checkpoint.proto\x1a\x11sdk/pb/host.proto\x1a\x13sdk/pb/memory.proto\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\x1a\x15sdk/pb/provider.proto\"\xf7\x03\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\tR\aproject\x12\x14\n" +
@@ -2075,7 +2327,7 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"TotalUsage\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\x04R\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x01(\x04R\x06output\x12\x12\n" +
-	"\x04cost\x18\x03 \x01(\x01R\x04cost\"\xbc\x05\n" +
+	"\x04cost\x18\x03 \x01(\x01R\x04cost\"\xbe\x06\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\rR\x06parent\x12.\n" +
@@ -2096,7 +2348,10 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x03pin\x18\x0f \x01(\tH\x00R\x03pin\x12\x16\n" +
 	"\x05unpin\x18\x10 \x01(\rH\x00R\x05unpin\x12\x16\n" +
 	"\x05aside\x18\x11 \x01(\tH\x00R\x05aside\x12#\n" +
-	"\x04mark\x18\x12 \x01(\v2\r.skep.v1.MarkH\x00R\x04mark\x12\x1a\n" +
+	"\x04mark\x18\x12 \x01(\v2\r.skep.v1.MarkH\x00R\x04mark\x12*\n" +
+	"\x05slash\x18\x13 \x01(\v2\x12.skep.v1.SlashCallH\x00R\x05slash\x12#\n" +
+	"\x04turn\x18\x14 \x01(\v2\r.skep.v1.TurnH\x00R\x04turn\x12/\n" +
+	"\brevision\x18\x15 \x01(\v2\x11.skep.v1.RevisionH\x00R\brevision\x12\x1a\n" +
 	"\bdelivers\x18\t \x01(\rR\bdeliversB\x06\n" +
 	"\x04kind\"\xf2\x02\n" +
 	"\x04Mark\x12\x14\n" +
@@ -2125,7 +2380,24 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x05tools\x18\x05 \x03(\tR\x05tools\"K\n" +
 	"\bUserCall\x12%\n" +
 	"\x04call\x18\x01 \x01(\v2\x11.skep.v1.ToolCallR\x04call\x12\x18\n" +
-	"\aprivate\x18\x02 \x01(\bR\aprivate\"o\n" +
+	"\aprivate\x18\x02 \x01(\bR\aprivate\"U\n" +
+	"\tSlashCall\x12\x16\n" +
+	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"\x92\x02\n" +
+	"\bRevision\x12\x16\n" +
+	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x122\n" +
+	"\x05edits\x18\x02 \x03(\v2\x1c.skep.v1.Revision.EditsEntryR\x05edits\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x122\n" +
+	"\x05state\x18\x04 \x03(\v2\x1c.skep.v1.Revision.StateEntryR\x05state\x1a8\n" +
+	"\n" +
+	"EditsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
+	"\n" +
+	"StateEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"o\n" +
 	"\x06Repair\x12'\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x13.skep.v1.RepairKindR\x04kind\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\rR\x04from\x12\x12\n" +
@@ -2137,7 +2409,7 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x06Queued\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12-\n" +
 	"\bdelivery\x18\x02 \x01(\x0e2\x11.skep.v1.DeliveryR\bdelivery\x12&\n" +
-	"\x06images\x18\x03 \x03(\v2\x0e.skep.v1.ImageR\x06images\"\x8c\x04\n" +
+	"\x06images\x18\x03 \x03(\v2\x0e.skep.v1.ImageR\x06images\"\xbd\x04\n" +
 	"\x05Event\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12#\n" +
 	"\x04node\x18\x02 \x01(\v2\r.skep.v1.NodeH\x00R\x04node\x12&\n" +
@@ -2153,7 +2425,8 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\banswered\x18\n" +
 	" \x01(\tH\x00R\banswered\x12,\n" +
 	"\awaiting\x18\v \x01(\v2\x10.skep.v1.WaitingH\x00R\awaiting\x121\n" +
-	"\acontext\x18\f \x01(\v2\x15.skep.v1.ContextUsageH\x00R\acontextB\x06\n" +
+	"\acontext\x18\f \x01(\v2\x15.skep.v1.ContextUsageH\x00R\acontext\x12/\n" +
+	"\x06status\x18\r \x01(\v2\x15.skep.v1.PluginStatusH\x00R\x06statusB\x06\n" +
 	"\x04kind\"<\n" +
 	"\tToolStart\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x16\n" +
@@ -2170,7 +2443,10 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\aWaiting\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12#\n" +
 	"\rlimit_seconds\x18\x02 \x01(\rR\flimitSeconds\"\b\n" +
-	"\x06Resync*Z\n" +
+	"\x06Resync\":\n" +
+	"\fPluginStatus\x12\x16\n" +
+	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text*Z\n" +
 	"\vTitleSource\x12\x1c\n" +
 	"\x18TITLE_SOURCE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TITLE_SOURCE_MODEL\x10\x01\x12\x15\n" +
@@ -2209,7 +2485,7 @@ func file_sdk_pb_session_proto_rawDescGZIP() []byte {
 }
 
 var file_sdk_pb_session_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_sdk_pb_session_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_sdk_pb_session_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_sdk_pb_session_proto_goTypes = []any{
 	(TitleSource)(0),              // 0: skep.v1.TitleSource
 	(RunState)(0),                 // 1: skep.v1.RunState
@@ -2223,77 +2499,89 @@ var file_sdk_pb_session_proto_goTypes = []any{
 	(*Mark)(nil),                  // 9: skep.v1.Mark
 	(*RunStart)(nil),              // 10: skep.v1.RunStart
 	(*UserCall)(nil),              // 11: skep.v1.UserCall
-	(*Repair)(nil),                // 12: skep.v1.Repair
-	(*RunEnd)(nil),                // 13: skep.v1.RunEnd
-	(*Queued)(nil),                // 14: skep.v1.Queued
-	(*Event)(nil),                 // 15: skep.v1.Event
-	(*ToolStart)(nil),             // 16: skep.v1.ToolStart
-	(*ToolOutput)(nil),            // 17: skep.v1.ToolOutput
-	(*Retry)(nil),                 // 18: skep.v1.Retry
-	(*Waiting)(nil),               // 19: skep.v1.Waiting
-	(*Resync)(nil),                // 20: skep.v1.Resync
-	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
-	(*Message)(nil),               // 22: skep.v1.Message
-	(*Prompt)(nil),                // 23: skep.v1.Prompt
-	(*Compaction)(nil),            // 24: skep.v1.Compaction
-	(*BranchSummary)(nil),         // 25: skep.v1.BranchSummary
-	(*Usage)(nil),                 // 26: skep.v1.Usage
-	(*Rewind)(nil),                // 27: skep.v1.Rewind
-	(Mode)(0),                     // 28: skep.v1.Mode
-	(ThinkingLevel)(0),            // 29: skep.v1.ThinkingLevel
-	(*ToolCall)(nil),              // 30: skep.v1.ToolCall
-	(*Error)(nil),                 // 31: skep.v1.Error
-	(*Image)(nil),                 // 32: skep.v1.Image
-	(*Delta)(nil),                 // 33: skep.v1.Delta
-	(*Question)(nil),              // 34: skep.v1.Question
-	(*ContextUsage)(nil),          // 35: skep.v1.ContextUsage
+	(*SlashCall)(nil),             // 12: skep.v1.SlashCall
+	(*Revision)(nil),              // 13: skep.v1.Revision
+	(*Repair)(nil),                // 14: skep.v1.Repair
+	(*RunEnd)(nil),                // 15: skep.v1.RunEnd
+	(*Queued)(nil),                // 16: skep.v1.Queued
+	(*Event)(nil),                 // 17: skep.v1.Event
+	(*ToolStart)(nil),             // 18: skep.v1.ToolStart
+	(*ToolOutput)(nil),            // 19: skep.v1.ToolOutput
+	(*Retry)(nil),                 // 20: skep.v1.Retry
+	(*Waiting)(nil),               // 21: skep.v1.Waiting
+	(*Resync)(nil),                // 22: skep.v1.Resync
+	(*PluginStatus)(nil),          // 23: skep.v1.PluginStatus
+	nil,                           // 24: skep.v1.Revision.EditsEntry
+	nil,                           // 25: skep.v1.Revision.StateEntry
+	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
+	(*Message)(nil),               // 27: skep.v1.Message
+	(*Prompt)(nil),                // 28: skep.v1.Prompt
+	(*Compaction)(nil),            // 29: skep.v1.Compaction
+	(*BranchSummary)(nil),         // 30: skep.v1.BranchSummary
+	(*Turn)(nil),                  // 31: skep.v1.Turn
+	(*Usage)(nil),                 // 32: skep.v1.Usage
+	(*Rewind)(nil),                // 33: skep.v1.Rewind
+	(Mode)(0),                     // 34: skep.v1.Mode
+	(ThinkingLevel)(0),            // 35: skep.v1.ThinkingLevel
+	(*ToolCall)(nil),              // 36: skep.v1.ToolCall
+	(*Error)(nil),                 // 37: skep.v1.Error
+	(*Image)(nil),                 // 38: skep.v1.Image
+	(*Delta)(nil),                 // 39: skep.v1.Delta
+	(*Question)(nil),              // 40: skep.v1.Question
+	(*ContextUsage)(nil),          // 41: skep.v1.ContextUsage
 }
 var file_sdk_pb_session_proto_depIdxs = []int32{
 	1,  // 0: skep.v1.Session.state:type_name -> skep.v1.RunState
 	7,  // 1: skep.v1.Session.usage:type_name -> skep.v1.TotalUsage
-	21, // 2: skep.v1.Session.created:type_name -> google.protobuf.Timestamp
-	21, // 3: skep.v1.Session.updated:type_name -> google.protobuf.Timestamp
+	26, // 2: skep.v1.Session.created:type_name -> google.protobuf.Timestamp
+	26, // 3: skep.v1.Session.updated:type_name -> google.protobuf.Timestamp
 	0,  // 4: skep.v1.Session.titled:type_name -> skep.v1.TitleSource
 	1,  // 5: skep.v1.Branch.state:type_name -> skep.v1.RunState
-	21, // 6: skep.v1.Branch.updated:type_name -> google.protobuf.Timestamp
-	21, // 7: skep.v1.Node.time:type_name -> google.protobuf.Timestamp
-	22, // 8: skep.v1.Node.message:type_name -> skep.v1.Message
-	23, // 9: skep.v1.Node.prompt:type_name -> skep.v1.Prompt
+	26, // 6: skep.v1.Branch.updated:type_name -> google.protobuf.Timestamp
+	26, // 7: skep.v1.Node.time:type_name -> google.protobuf.Timestamp
+	27, // 8: skep.v1.Node.message:type_name -> skep.v1.Message
+	28, // 9: skep.v1.Node.prompt:type_name -> skep.v1.Prompt
 	10, // 10: skep.v1.Node.run_start:type_name -> skep.v1.RunStart
-	13, // 11: skep.v1.Node.run_end:type_name -> skep.v1.RunEnd
-	14, // 12: skep.v1.Node.queued:type_name -> skep.v1.Queued
+	15, // 11: skep.v1.Node.run_end:type_name -> skep.v1.RunEnd
+	16, // 12: skep.v1.Node.queued:type_name -> skep.v1.Queued
 	11, // 13: skep.v1.Node.user_call:type_name -> skep.v1.UserCall
-	12, // 14: skep.v1.Node.repair:type_name -> skep.v1.Repair
-	24, // 15: skep.v1.Node.compaction:type_name -> skep.v1.Compaction
-	25, // 16: skep.v1.Node.branch_summary:type_name -> skep.v1.BranchSummary
+	14, // 14: skep.v1.Node.repair:type_name -> skep.v1.Repair
+	29, // 15: skep.v1.Node.compaction:type_name -> skep.v1.Compaction
+	30, // 16: skep.v1.Node.branch_summary:type_name -> skep.v1.BranchSummary
 	9,  // 17: skep.v1.Node.mark:type_name -> skep.v1.Mark
-	26, // 18: skep.v1.Mark.spent:type_name -> skep.v1.Usage
-	27, // 19: skep.v1.Mark.rewind:type_name -> skep.v1.Rewind
-	28, // 20: skep.v1.RunStart.mode:type_name -> skep.v1.Mode
-	29, // 21: skep.v1.RunStart.thinking:type_name -> skep.v1.ThinkingLevel
-	30, // 22: skep.v1.UserCall.call:type_name -> skep.v1.ToolCall
-	2,  // 23: skep.v1.Repair.kind:type_name -> skep.v1.RepairKind
-	1,  // 24: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
-	31, // 25: skep.v1.RunEnd.error:type_name -> skep.v1.Error
-	3,  // 26: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
-	32, // 27: skep.v1.Queued.images:type_name -> skep.v1.Image
-	8,  // 28: skep.v1.Event.node:type_name -> skep.v1.Node
-	33, // 29: skep.v1.Event.delta:type_name -> skep.v1.Delta
-	16, // 30: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
-	17, // 31: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
-	18, // 32: skep.v1.Event.retry:type_name -> skep.v1.Retry
-	20, // 33: skep.v1.Event.resync:type_name -> skep.v1.Resync
-	31, // 34: skep.v1.Event.halt:type_name -> skep.v1.Error
-	34, // 35: skep.v1.Event.question:type_name -> skep.v1.Question
-	19, // 36: skep.v1.Event.waiting:type_name -> skep.v1.Waiting
-	35, // 37: skep.v1.Event.context:type_name -> skep.v1.ContextUsage
-	31, // 38: skep.v1.Retry.error:type_name -> skep.v1.Error
-	21, // 39: skep.v1.Waiting.since:type_name -> google.protobuf.Timestamp
-	40, // [40:40] is the sub-list for method output_type
-	40, // [40:40] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	12, // 18: skep.v1.Node.slash:type_name -> skep.v1.SlashCall
+	31, // 19: skep.v1.Node.turn:type_name -> skep.v1.Turn
+	13, // 20: skep.v1.Node.revision:type_name -> skep.v1.Revision
+	32, // 21: skep.v1.Mark.spent:type_name -> skep.v1.Usage
+	33, // 22: skep.v1.Mark.rewind:type_name -> skep.v1.Rewind
+	34, // 23: skep.v1.RunStart.mode:type_name -> skep.v1.Mode
+	35, // 24: skep.v1.RunStart.thinking:type_name -> skep.v1.ThinkingLevel
+	36, // 25: skep.v1.UserCall.call:type_name -> skep.v1.ToolCall
+	24, // 26: skep.v1.Revision.edits:type_name -> skep.v1.Revision.EditsEntry
+	25, // 27: skep.v1.Revision.state:type_name -> skep.v1.Revision.StateEntry
+	2,  // 28: skep.v1.Repair.kind:type_name -> skep.v1.RepairKind
+	1,  // 29: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
+	37, // 30: skep.v1.RunEnd.error:type_name -> skep.v1.Error
+	3,  // 31: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
+	38, // 32: skep.v1.Queued.images:type_name -> skep.v1.Image
+	8,  // 33: skep.v1.Event.node:type_name -> skep.v1.Node
+	39, // 34: skep.v1.Event.delta:type_name -> skep.v1.Delta
+	18, // 35: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
+	19, // 36: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
+	20, // 37: skep.v1.Event.retry:type_name -> skep.v1.Retry
+	22, // 38: skep.v1.Event.resync:type_name -> skep.v1.Resync
+	37, // 39: skep.v1.Event.halt:type_name -> skep.v1.Error
+	40, // 40: skep.v1.Event.question:type_name -> skep.v1.Question
+	21, // 41: skep.v1.Event.waiting:type_name -> skep.v1.Waiting
+	41, // 42: skep.v1.Event.context:type_name -> skep.v1.ContextUsage
+	23, // 43: skep.v1.Event.status:type_name -> skep.v1.PluginStatus
+	37, // 44: skep.v1.Retry.error:type_name -> skep.v1.Error
+	26, // 45: skep.v1.Waiting.since:type_name -> google.protobuf.Timestamp
+	46, // [46:46] is the sub-list for method output_type
+	46, // [46:46] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_session_proto_init() }
@@ -2302,6 +2590,7 @@ func file_sdk_pb_session_proto_init() {
 		return
 	}
 	file_sdk_pb_checkpoint_proto_init()
+	file_sdk_pb_host_proto_init()
 	file_sdk_pb_memory_proto_init()
 	file_sdk_pb_message_proto_init()
 	file_sdk_pb_permission_proto_init()
@@ -2321,6 +2610,9 @@ func file_sdk_pb_session_proto_init() {
 		(*Node_Unpin)(nil),
 		(*Node_Aside)(nil),
 		(*Node_Mark)(nil),
+		(*Node_Slash)(nil),
+		(*Node_Turn)(nil),
+		(*Node_Revision)(nil),
 	}
 	file_sdk_pb_session_proto_msgTypes[5].OneofWrappers = []any{
 		(*Mark_Head)(nil),
@@ -2335,7 +2627,7 @@ func file_sdk_pb_session_proto_init() {
 		(*Mark_Rewind)(nil),
 		(*Mark_CopiedFrom)(nil),
 	}
-	file_sdk_pb_session_proto_msgTypes[11].OneofWrappers = []any{
+	file_sdk_pb_session_proto_msgTypes[13].OneofWrappers = []any{
 		(*Event_Node)(nil),
 		(*Event_Delta)(nil),
 		(*Event_ToolStart)(nil),
@@ -2347,6 +2639,7 @@ func file_sdk_pb_session_proto_init() {
 		(*Event_Answered)(nil),
 		(*Event_Waiting)(nil),
 		(*Event_Context)(nil),
+		(*Event_Status)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2354,7 +2647,7 @@ func file_sdk_pb_session_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sdk_pb_session_proto_rawDesc), len(file_sdk_pb_session_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   17,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

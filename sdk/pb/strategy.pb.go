@@ -85,7 +85,7 @@ type CompactRequest struct {
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*CompactRequest_Task
-	//	*CompactRequest_Answer
+	//	*CompactRequest_Reply
 	Kind          isCompactRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -137,10 +137,10 @@ func (x *CompactRequest) GetTask() *Task {
 	return nil
 }
 
-func (x *CompactRequest) GetAnswer() *ModelAnswer {
+func (x *CompactRequest) GetReply() *HostReply {
 	if x != nil {
-		if x, ok := x.Kind.(*CompactRequest_Answer); ok {
-			return x.Answer
+		if x, ok := x.Kind.(*CompactRequest_Reply); ok {
+			return x.Reply
 		}
 	}
 	return nil
@@ -154,20 +154,20 @@ type CompactRequest_Task struct {
 	Task *Task `protobuf:"bytes,1,opt,name=task,proto3,oneof"`
 }
 
-type CompactRequest_Answer struct {
-	Answer *ModelAnswer `protobuf:"bytes,2,opt,name=answer,proto3,oneof"`
+type CompactRequest_Reply struct {
+	Reply *HostReply `protobuf:"bytes,2,opt,name=reply,proto3,oneof"`
 }
 
 func (*CompactRequest_Task) isCompactRequest_Kind() {}
 
-func (*CompactRequest_Answer) isCompactRequest_Kind() {}
+func (*CompactRequest_Reply) isCompactRequest_Kind() {}
 
 type CompactResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*CompactResponse_Proposal
-	//	*CompactResponse_Question
+	//	*CompactResponse_HostCall
 	Kind          isCompactResponse_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -219,10 +219,10 @@ func (x *CompactResponse) GetProposal() *Proposal {
 	return nil
 }
 
-func (x *CompactResponse) GetQuestion() *ModelQuestion {
+func (x *CompactResponse) GetHostCall() *HostCall {
 	if x != nil {
-		if x, ok := x.Kind.(*CompactResponse_Question); ok {
-			return x.Question
+		if x, ok := x.Kind.(*CompactResponse_HostCall); ok {
+			return x.HostCall
 		}
 	}
 	return nil
@@ -236,13 +236,13 @@ type CompactResponse_Proposal struct {
 	Proposal *Proposal `protobuf:"bytes,1,opt,name=proposal,proto3,oneof"`
 }
 
-type CompactResponse_Question struct {
-	Question *ModelQuestion `protobuf:"bytes,2,opt,name=question,proto3,oneof"`
+type CompactResponse_HostCall struct {
+	HostCall *HostCall `protobuf:"bytes,2,opt,name=host_call,json=hostCall,proto3,oneof"`
 }
 
 func (*CompactResponse_Proposal) isCompactResponse_Kind() {}
 
-func (*CompactResponse_Question) isCompactResponse_Kind() {}
+func (*CompactResponse_HostCall) isCompactResponse_Kind() {}
 
 // A Task is a conversation that needs to be smaller. Sizes are in about the model's tokens.
 type Task struct {
@@ -514,124 +514,18 @@ func (x *Proposal) GetMask() []uint32 {
 	return nil
 }
 
-// A ModelQuestion goes to the model that the user chose for compaction, with no tools.
-type ModelQuestion struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	System        string                 `protobuf:"bytes,1,opt,name=system,proto3" json:"system,omitempty"`
-	Text          string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ModelQuestion) Reset() {
-	*x = ModelQuestion{}
-	mi := &file_sdk_pb_strategy_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ModelQuestion) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ModelQuestion) ProtoMessage() {}
-
-func (x *ModelQuestion) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_strategy_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ModelQuestion.ProtoReflect.Descriptor instead.
-func (*ModelQuestion) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_strategy_proto_rawDescGZIP(), []int{5}
-}
-
-func (x *ModelQuestion) GetSystem() string {
-	if x != nil {
-		return x.System
-	}
-	return ""
-}
-
-func (x *ModelQuestion) GetText() string {
-	if x != nil {
-		return x.Text
-	}
-	return ""
-}
-
-// The host has tried again after any passing fault. An answer that was cut off is an error.
-type ModelAnswer struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	Error         *Error                 `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ModelAnswer) Reset() {
-	*x = ModelAnswer{}
-	mi := &file_sdk_pb_strategy_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ModelAnswer) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ModelAnswer) ProtoMessage() {}
-
-func (x *ModelAnswer) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_strategy_proto_msgTypes[6]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ModelAnswer.ProtoReflect.Descriptor instead.
-func (*ModelAnswer) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_strategy_proto_rawDescGZIP(), []int{6}
-}
-
-func (x *ModelAnswer) GetText() string {
-	if x != nil {
-		return x.Text
-	}
-	return ""
-}
-
-func (x *ModelAnswer) GetError() *Error {
-	if x != nil {
-		return x.Error
-	}
-	return nil
-}
-
 var File_sdk_pb_strategy_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_strategy_proto_rawDesc = "" +
 	"\n" +
-	"\x15sdk/pb/strategy.proto\x12\askep.v1\x1a\x14sdk/pb/message.proto\"m\n" +
+	"\x15sdk/pb/strategy.proto\x12\askep.v1\x1a\x11sdk/pb/host.proto\x1a\x14sdk/pb/message.proto\"i\n" +
 	"\x0eCompactRequest\x12#\n" +
-	"\x04task\x18\x01 \x01(\v2\r.skep.v1.TaskH\x00R\x04task\x12.\n" +
-	"\x06answer\x18\x02 \x01(\v2\x14.skep.v1.ModelAnswerH\x00R\x06answerB\x06\n" +
-	"\x04kind\"\x80\x01\n" +
+	"\x04task\x18\x01 \x01(\v2\r.skep.v1.TaskH\x00R\x04task\x12*\n" +
+	"\x05reply\x18\x02 \x01(\v2\x12.skep.v1.HostReplyH\x00R\x05replyB\x06\n" +
+	"\x04kind\"|\n" +
 	"\x0fCompactResponse\x12/\n" +
-	"\bproposal\x18\x01 \x01(\v2\x11.skep.v1.ProposalH\x00R\bproposal\x124\n" +
-	"\bquestion\x18\x02 \x01(\v2\x16.skep.v1.ModelQuestionH\x00R\bquestionB\x06\n" +
+	"\bproposal\x18\x01 \x01(\v2\x11.skep.v1.ProposalH\x00R\bproposal\x120\n" +
+	"\thost_call\x18\x02 \x01(\v2\x11.skep.v1.HostCallH\x00R\bhostCallB\x06\n" +
 	"\x04kind\"\xa3\x02\n" +
 	"\x04Task\x12-\n" +
 	"\boccasion\x18\x01 \x01(\x0e2\x11.skep.v1.OccasionR\boccasion\x12\x14\n" +
@@ -653,13 +547,7 @@ const file_sdk_pb_strategy_proto_rawDesc = "" +
 	"\bProposal\x12\x10\n" +
 	"\x03cut\x18\x01 \x01(\rR\x03cut\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x12\n" +
-	"\x04mask\x18\x03 \x03(\rR\x04mask\";\n" +
-	"\rModelQuestion\x12\x16\n" +
-	"\x06system\x18\x01 \x01(\tR\x06system\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"G\n" +
-	"\vModelAnswer\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\x12$\n" +
-	"\x05error\x18\x02 \x01(\v2\x0e.skep.v1.ErrorR\x05error*x\n" +
+	"\x04mask\x18\x03 \x03(\rR\x04mask*x\n" +
 	"\bOccasion\x12\x18\n" +
 	"\x14OCCASION_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12OCCASION_THRESHOLD\x10\x01\x12\x13\n" +
@@ -682,7 +570,7 @@ func file_sdk_pb_strategy_proto_rawDescGZIP() []byte {
 }
 
 var file_sdk_pb_strategy_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_sdk_pb_strategy_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_sdk_pb_strategy_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_sdk_pb_strategy_proto_goTypes = []any{
 	(Occasion)(0),           // 0: skep.v1.Occasion
 	(*CompactRequest)(nil),  // 1: skep.v1.CompactRequest
@@ -690,27 +578,25 @@ var file_sdk_pb_strategy_proto_goTypes = []any{
 	(*Task)(nil),            // 3: skep.v1.Task
 	(*Entry)(nil),           // 4: skep.v1.Entry
 	(*Proposal)(nil),        // 5: skep.v1.Proposal
-	(*ModelQuestion)(nil),   // 6: skep.v1.ModelQuestion
-	(*ModelAnswer)(nil),     // 7: skep.v1.ModelAnswer
+	(*HostReply)(nil),       // 6: skep.v1.HostReply
+	(*HostCall)(nil),        // 7: skep.v1.HostCall
 	(*Message)(nil),         // 8: skep.v1.Message
-	(*Error)(nil),           // 9: skep.v1.Error
 }
 var file_sdk_pb_strategy_proto_depIdxs = []int32{
 	3, // 0: skep.v1.CompactRequest.task:type_name -> skep.v1.Task
-	7, // 1: skep.v1.CompactRequest.answer:type_name -> skep.v1.ModelAnswer
+	6, // 1: skep.v1.CompactRequest.reply:type_name -> skep.v1.HostReply
 	5, // 2: skep.v1.CompactResponse.proposal:type_name -> skep.v1.Proposal
-	6, // 3: skep.v1.CompactResponse.question:type_name -> skep.v1.ModelQuestion
+	7, // 3: skep.v1.CompactResponse.host_call:type_name -> skep.v1.HostCall
 	0, // 4: skep.v1.Task.occasion:type_name -> skep.v1.Occasion
 	4, // 5: skep.v1.Task.entries:type_name -> skep.v1.Entry
 	8, // 6: skep.v1.Entry.message:type_name -> skep.v1.Message
-	9, // 7: skep.v1.ModelAnswer.error:type_name -> skep.v1.Error
-	1, // 8: skep.v1.StrategyService.Compact:input_type -> skep.v1.CompactRequest
-	2, // 9: skep.v1.StrategyService.Compact:output_type -> skep.v1.CompactResponse
-	9, // [9:10] is the sub-list for method output_type
-	8, // [8:9] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	1, // 7: skep.v1.StrategyService.Compact:input_type -> skep.v1.CompactRequest
+	2, // 8: skep.v1.StrategyService.Compact:output_type -> skep.v1.CompactResponse
+	8, // [8:9] is the sub-list for method output_type
+	7, // [7:8] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_strategy_proto_init() }
@@ -718,14 +604,15 @@ func file_sdk_pb_strategy_proto_init() {
 	if File_sdk_pb_strategy_proto != nil {
 		return
 	}
+	file_sdk_pb_host_proto_init()
 	file_sdk_pb_message_proto_init()
 	file_sdk_pb_strategy_proto_msgTypes[0].OneofWrappers = []any{
 		(*CompactRequest_Task)(nil),
-		(*CompactRequest_Answer)(nil),
+		(*CompactRequest_Reply)(nil),
 	}
 	file_sdk_pb_strategy_proto_msgTypes[1].OneofWrappers = []any{
 		(*CompactResponse_Proposal)(nil),
-		(*CompactResponse_Question)(nil),
+		(*CompactResponse_HostCall)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -733,7 +620,7 @@ func file_sdk_pb_strategy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sdk_pb_strategy_proto_rawDesc), len(file_sdk_pb_strategy_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

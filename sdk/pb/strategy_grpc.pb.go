@@ -29,8 +29,8 @@ const (
 // StrategyService proposes how to make a conversation smaller. The host checks the
 // proposal, adds the ledger and the user's own words, and commits it.
 type StrategyServiceClient interface {
-	// Compact takes a task, and ends with one proposal. Before that the plugin may ask a model, if its
-	// manifest says so, one question at a time. It has 30 seconds of its own, not counting those waits.
+	// Compact takes a task, and ends with one proposal. Before that the plugin may ask a model, and
+	// make no other host call. It has 30 seconds of its own, not counting those waits.
 	Compact(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CompactRequest, CompactResponse], error)
 }
 
@@ -62,8 +62,8 @@ type StrategyService_CompactClient = grpc.BidiStreamingClient[CompactRequest, Co
 // StrategyService proposes how to make a conversation smaller. The host checks the
 // proposal, adds the ledger and the user's own words, and commits it.
 type StrategyServiceServer interface {
-	// Compact takes a task, and ends with one proposal. Before that the plugin may ask a model, if its
-	// manifest says so, one question at a time. It has 30 seconds of its own, not counting those waits.
+	// Compact takes a task, and ends with one proposal. Before that the plugin may ask a model, and
+	// make no other host call. It has 30 seconds of its own, not counting those waits.
 	Compact(grpc.BidiStreamingServer[CompactRequest, CompactResponse]) error
 	mustEmbedUnimplementedStrategyServiceServer()
 }

@@ -26,10 +26,12 @@ type CallRequest struct {
 	// Its arguments have passed the tool's schema.
 	Call *ToolCall `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
 	// All that the plugin's results on this branch have asked it to remember, so it outlasts
-	// the process. Calls of read-only tools, which run side by side, don't get it.
+	// the process. Calls of read-only tools run side by side, so theirs may lack a neighbour's changes.
 	State map[string]string `protobuf:"bytes,2,rep,name=state,proto3" json:"state,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The user made the call, and keeps it from the model. No later result may tell of it.
-	Private       bool `protobuf:"varint,3,opt,name=private,proto3" json:"private,omitempty"`
+	Private bool `protobuf:"varint,3,opt,name=private,proto3" json:"private,omitempty"`
+	// Every request after the first has only this.
+	Reply         *HostReply `protobuf:"bytes,4,opt,name=reply,proto3" json:"reply,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -85,6 +87,13 @@ func (x *CallRequest) GetPrivate() bool {
 	return false
 }
 
+func (x *CallRequest) GetReply() *HostReply {
+	if x != nil {
+		return x.Reply
+	}
+	return nil
+}
+
 type CallResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -92,6 +101,7 @@ type CallResponse struct {
 	//	*CallResponse_Output
 	//	*CallResponse_Result
 	//	*CallResponse_Text
+	//	*CallResponse_HostCall
 	Kind          isCallResponse_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -161,6 +171,15 @@ func (x *CallResponse) GetText() string {
 	return ""
 }
 
+func (x *CallResponse) GetHostCall() *HostCall {
+	if x != nil {
+		if x, ok := x.Kind.(*CallResponse_HostCall); ok {
+			return x.HostCall
+		}
+	}
+	return nil
+}
+
 type isCallResponse_Kind interface {
 	isCallResponse_Kind()
 }
@@ -179,29 +198,37 @@ type CallResponse_Text struct {
 	Text string `protobuf:"bytes,3,opt,name=text,proto3,oneof"`
 }
 
+type CallResponse_HostCall struct {
+	HostCall *HostCall `protobuf:"bytes,4,opt,name=host_call,json=hostCall,proto3,oneof"`
+}
+
 func (*CallResponse_Output) isCallResponse_Kind() {}
 
 func (*CallResponse_Result) isCallResponse_Kind() {}
 
 func (*CallResponse_Text) isCallResponse_Kind() {}
 
+func (*CallResponse_HostCall) isCallResponse_Kind() {}
+
 var File_sdk_pb_tool_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_tool_proto_rawDesc = "" +
 	"\n" +
-	"\x11sdk/pb/tool.proto\x12\askep.v1\x1a\x14sdk/pb/message.proto\"\xbf\x01\n" +
+	"\x11sdk/pb/tool.proto\x12\askep.v1\x1a\x11sdk/pb/host.proto\x1a\x14sdk/pb/message.proto\"\xe9\x01\n" +
 	"\vCallRequest\x12%\n" +
 	"\x04call\x18\x01 \x01(\v2\x11.skep.v1.ToolCallR\x04call\x125\n" +
 	"\x05state\x18\x02 \x03(\v2\x1f.skep.v1.CallRequest.StateEntryR\x05state\x12\x18\n" +
-	"\aprivate\x18\x03 \x01(\bR\aprivate\x1a8\n" +
+	"\aprivate\x18\x03 \x01(\bR\aprivate\x12(\n" +
+	"\x05reply\x18\x04 \x01(\v2\x12.skep.v1.HostReplyR\x05reply\x1a8\n" +
 	"\n" +
 	"StateEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"u\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa7\x01\n" +
 	"\fCallResponse\x12\x18\n" +
 	"\x06output\x18\x01 \x01(\tH\x00R\x06output\x12-\n" +
 	"\x06result\x18\x02 \x01(\v2\x13.skep.v1.ToolResultH\x00R\x06result\x12\x14\n" +
-	"\x04text\x18\x03 \x01(\tH\x00R\x04textB\x06\n" +
+	"\x04text\x18\x03 \x01(\tH\x00R\x04text\x120\n" +
+	"\thost_call\x18\x04 \x01(\v2\x11.skep.v1.HostCallH\x00R\bhostCallB\x06\n" +
 	"\x04kind2F\n" +
 	"\vToolService\x127\n" +
 	"\x04Call\x12\x14.skep.v1.CallRequest\x1a\x15.skep.v1.CallResponse(\x010\x01B#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
@@ -224,19 +251,23 @@ var file_sdk_pb_tool_proto_goTypes = []any{
 	(*CallResponse)(nil), // 1: skep.v1.CallResponse
 	nil,                  // 2: skep.v1.CallRequest.StateEntry
 	(*ToolCall)(nil),     // 3: skep.v1.ToolCall
-	(*ToolResult)(nil),   // 4: skep.v1.ToolResult
+	(*HostReply)(nil),    // 4: skep.v1.HostReply
+	(*ToolResult)(nil),   // 5: skep.v1.ToolResult
+	(*HostCall)(nil),     // 6: skep.v1.HostCall
 }
 var file_sdk_pb_tool_proto_depIdxs = []int32{
 	3, // 0: skep.v1.CallRequest.call:type_name -> skep.v1.ToolCall
 	2, // 1: skep.v1.CallRequest.state:type_name -> skep.v1.CallRequest.StateEntry
-	4, // 2: skep.v1.CallResponse.result:type_name -> skep.v1.ToolResult
-	0, // 3: skep.v1.ToolService.Call:input_type -> skep.v1.CallRequest
-	1, // 4: skep.v1.ToolService.Call:output_type -> skep.v1.CallResponse
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 2: skep.v1.CallRequest.reply:type_name -> skep.v1.HostReply
+	5, // 3: skep.v1.CallResponse.result:type_name -> skep.v1.ToolResult
+	6, // 4: skep.v1.CallResponse.host_call:type_name -> skep.v1.HostCall
+	0, // 5: skep.v1.ToolService.Call:input_type -> skep.v1.CallRequest
+	1, // 6: skep.v1.ToolService.Call:output_type -> skep.v1.CallResponse
+	6, // [6:7] is the sub-list for method output_type
+	5, // [5:6] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_tool_proto_init() }
@@ -244,11 +275,13 @@ func file_sdk_pb_tool_proto_init() {
 	if File_sdk_pb_tool_proto != nil {
 		return
 	}
+	file_sdk_pb_host_proto_init()
 	file_sdk_pb_message_proto_init()
 	file_sdk_pb_tool_proto_msgTypes[1].OneofWrappers = []any{
 		(*CallResponse_Output)(nil),
 		(*CallResponse_Result)(nil),
 		(*CallResponse_Text)(nil),
+		(*CallResponse_HostCall)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/permission.proto.
  */
 export const file_sdk_pb_permission: GenFile = /*@__PURE__*/
-  fileDesc("ChdzZGsvcGIvcGVybWlzc2lvbi5wcm90bxIHc2tlcC52MSJDCgpQZXJtaXNzaW9uEiUKBGtpbmQYASABKA4yFy5za2VwLnYxLlBlcm1pc3Npb25LaW5kEg4KBnRhcmdldBgCIAEoCSJ3CgVHcmFudBInCgpwZXJtaXNzaW9uGAEgASgLMhMuc2tlcC52MS5QZXJtaXNzaW9uEg8KB3Nlc3Npb24YAiABKAkSCgoCYnkYAyABKAkSKAoEdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAikgEKCFF1ZXN0aW9uEgoKAmlkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSDAoEdGV4dBgDIAEoCRIoCgtwZXJtaXNzaW9ucxgEIAMoCzITLnNrZXAudjEuUGVybWlzc2lvbhIPCgdjb21tYW5kGAUgASgJEiAKB2Nob2ljZXMYBiADKA4yDy5za2VwLnYxLkNob2ljZSI/CgZEZW5pYWwSDAoEdGV4dBgBIAEoCRInCgpwZXJtaXNzaW9uGAIgASgLMhMuc2tlcC52MS5QZXJtaXNzaW9uIrcBCgpBdWRpdEVudHJ5EigKBHRpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3Byb2plY3QYAiABKAkSDwoHc2Vzc2lvbhgDIAEoCRIkCgZhY3Rpb24YBCABKA4yFC5za2VwLnYxLkF1ZGl0QWN0aW9uEicKCnBlcm1pc3Npb24YBSABKAsyEy5za2VwLnYxLlBlcm1pc3Npb24SDgoGZGV0YWlsGAYgASgJKtABCg5QZXJtaXNzaW9uS2luZBIfChtQRVJNSVNTSU9OX0tJTkRfVU5TUEVDSUZJRUQQABIYChRQRVJNSVNTSU9OX0tJTkRfUkVBRBABEhkKFVBFUk1JU1NJT05fS0lORF9XUklURRACEhcKE1BFUk1JU1NJT05fS0lORF9ORVQQAxIXChNQRVJNSVNTSU9OX0tJTkRfRU5WEAQSGgoWUEVSTUlTU0lPTl9LSU5EX1NPQ0tFVBAFEhoKFlBFUk1JU1NJT05fS0lORF9ERVZJQ0UQBipQCgRNb2RlEhQKEE1PREVfVU5TUEVDSUZJRUQQABIQCgxNT0RFX0RFRkFVTFQQARISCg5NT0RFX1JFQURfT05MWRACEgwKCE1PREVfQVNLEAMqeAoGQ2hvaWNlEhYKEkNIT0lDRV9VTlNQRUNJRklFRBAAEg0KCUNIT0lDRV9OTxABEg8KC0NIT0lDRV9PTkNFEAISEgoOQ0hPSUNFX1NFU1NJT04QAxISCg5DSE9JQ0VfUFJPSkVDVBAEEg4KCkNIT0lDRV9SVU4QBSrfAQoLQXVkaXRBY3Rpb24SHAoYQVVESVRfQUNUSU9OX1VOU1BFQ0lGSUVEEAASGAoUQVVESVRfQUNUSU9OX0dSQU5URUQQARIYChRBVURJVF9BQ1RJT05fUkVWT0tFRBACEhcKE0FVRElUX0FDVElPTl9ERU5JRUQQAxIaChZBVURJVF9BQ1RJT05fQ09OTkVDVEVEEAQSGQoVQVVESVRfQUNUSU9OX0RFVEVDVEVEEAUSGAoUQVVESVRfQUNUSU9OX1RSVVNURUQQBhIUChBBVURJVF9BQ1RJT05fUkFOEAdCI1ohZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvc2RrL3BiYgZwcm90bzM", [file_google_protobuf_timestamp]);
+  fileDesc("ChdzZGsvcGIvcGVybWlzc2lvbi5wcm90bxIHc2tlcC52MSJDCgpQZXJtaXNzaW9uEiUKBGtpbmQYASABKA4yFy5za2VwLnYxLlBlcm1pc3Npb25LaW5kEg4KBnRhcmdldBgCIAEoCSJ3CgVHcmFudBInCgpwZXJtaXNzaW9uGAEgASgLMhMuc2tlcC52MS5QZXJtaXNzaW9uEg8KB3Nlc3Npb24YAiABKAkSCgoCYnkYAyABKAkSKAoEdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiwgEKCFF1ZXN0aW9uEgoKAmlkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSDAoEdGV4dBgDIAEoCRIoCgtwZXJtaXNzaW9ucxgEIAMoCzITLnNrZXAudjEuUGVybWlzc2lvbhIPCgdjb21tYW5kGAUgASgJEiAKB2Nob2ljZXMYBiADKA4yDy5za2VwLnYxLkNob2ljZRIOCgZwbHVnaW4YByABKAkSHgoGZmllbGRzGAggAygLMg4uc2tlcC52MS5GaWVsZCKPAQoFRmllbGQSDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRITCgtkZXNjcmlwdGlvbhgDIAEoCRIgCgRraW5kGAQgASgOMhIuc2tlcC52MS5GaWVsZEtpbmQSDwoHb3B0aW9ucxgFIAMoCRIPCgdpbml0aWFsGAYgASgJEhAKCHJlcXVpcmVkGAcgASgIIj8KBkRlbmlhbBIMCgR0ZXh0GAEgASgJEicKCnBlcm1pc3Npb24YAiABKAsyEy5za2VwLnYxLlBlcm1pc3Npb24itwEKCkF1ZGl0RW50cnkSKAoEdGltZRgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHcHJvamVjdBgCIAEoCRIPCgdzZXNzaW9uGAMgASgJEiQKBmFjdGlvbhgEIAEoDjIULnNrZXAudjEuQXVkaXRBY3Rpb24SJwoKcGVybWlzc2lvbhgFIAEoCzITLnNrZXAudjEuUGVybWlzc2lvbhIOCgZkZXRhaWwYBiABKAkq0AEKDlBlcm1pc3Npb25LaW5kEh8KG1BFUk1JU1NJT05fS0lORF9VTlNQRUNJRklFRBAAEhgKFFBFUk1JU1NJT05fS0lORF9SRUFEEAESGQoVUEVSTUlTU0lPTl9LSU5EX1dSSVRFEAISFwoTUEVSTUlTU0lPTl9LSU5EX05FVBADEhcKE1BFUk1JU1NJT05fS0lORF9FTlYQBBIaChZQRVJNSVNTSU9OX0tJTkRfU09DS0VUEAUSGgoWUEVSTUlTU0lPTl9LSU5EX0RFVklDRRAGKlAKBE1vZGUSFAoQTU9ERV9VTlNQRUNJRklFRBAAEhAKDE1PREVfREVGQVVMVBABEhIKDk1PREVfUkVBRF9PTkxZEAISDAoITU9ERV9BU0sQAypuCglGaWVsZEtpbmQSGgoWRklFTERfS0lORF9VTlNQRUNJRklFRBAAEhUKEUZJRUxEX0tJTkRfTlVNQkVSEAESFgoSRklFTERfS0lORF9JTlRFR0VSEAISFgoSRklFTERfS0lORF9CT09MRUFOEAMqeAoGQ2hvaWNlEhYKEkNIT0lDRV9VTlNQRUNJRklFRBAAEg0KCUNIT0lDRV9OTxABEg8KC0NIT0lDRV9PTkNFEAISEgoOQ0hPSUNFX1NFU1NJT04QAxISCg5DSE9JQ0VfUFJPSkVDVBAEEg4KCkNIT0lDRV9SVU4QBSrfAQoLQXVkaXRBY3Rpb24SHAoYQVVESVRfQUNUSU9OX1VOU1BFQ0lGSUVEEAASGAoUQVVESVRfQUNUSU9OX0dSQU5URUQQARIYChRBVURJVF9BQ1RJT05fUkVWT0tFRBACEhcKE0FVRElUX0FDVElPTl9ERU5JRUQQAxIaChZBVURJVF9BQ1RJT05fQ09OTkVDVEVEEAQSGQoVQVVESVRfQUNUSU9OX0RFVEVDVEVEEAUSGAoUQVVESVRfQUNUSU9OX1RSVVNURUQQBhIUChBBVURJVF9BQ1RJT05fUkFOEAdCI1ohZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvc2RrL3BiYgZwcm90bzM", [file_google_protobuf_timestamp]);
 
 /**
  * A Permission is one thing that `skep allow KIND TARGET` opens.
@@ -117,6 +117,18 @@ export type Question = Message<"skep.v1.Question"> & {
    * @generated from field: repeated skep.v1.Choice choices = 6;
    */
   choices: Choice[];
+
+  /**
+   * Set if the text is this plugin's, and not Skep's. ONCE is then yes, with a value for each field.
+   *
+   * @generated from field: string plugin = 7;
+   */
+  plugin: string;
+
+  /**
+   * @generated from field: repeated skep.v1.Field fields = 8;
+   */
+  fields: Field[];
 };
 
 /**
@@ -125,6 +137,61 @@ export type Question = Message<"skep.v1.Question"> & {
  */
 export const QuestionSchema: GenMessage<Question> = /*@__PURE__*/
   messageDesc(file_sdk_pb_permission, 2);
+
+/**
+ * A Field is one value that a plugin asks of the user.
+ *
+ * @generated from message skep.v1.Field
+ */
+export type Field = Message<"skep.v1.Field"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * What the user reads. Empty means the name.
+   *
+   * @generated from field: string title = 2;
+   */
+  title: string;
+
+  /**
+   * @generated from field: string description = 3;
+   */
+  description: string;
+
+  /**
+   * @generated from field: skep.v1.FieldKind kind = 4;
+   */
+  kind: FieldKind;
+
+  /**
+   * If there are any, the value is one of them.
+   *
+   * @generated from field: repeated string options = 5;
+   */
+  options: string[];
+
+  /**
+   * The value to start with.
+   *
+   * @generated from field: string initial = 6;
+   */
+  initial: string;
+
+  /**
+   * @generated from field: bool required = 7;
+   */
+  required: boolean;
+};
+
+/**
+ * Describes the message skep.v1.Field.
+ * Use `create(FieldSchema)` to create a new message.
+ */
+export const FieldSchema: GenMessage<Field> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_permission, 3);
 
 /**
  * A Denial is something that a call was refused, and that stayed refused.
@@ -150,7 +217,7 @@ export type Denial = Message<"skep.v1.Denial"> & {
  * Use `create(DenialSchema)` to create a new message.
  */
 export const DenialSchema: GenMessage<Denial> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_permission, 3);
+  messageDesc(file_sdk_pb_permission, 4);
 
 /**
  * @generated from message skep.v1.AuditEntry
@@ -192,7 +259,7 @@ export type AuditEntry = Message<"skep.v1.AuditEntry"> & {
  * Use `create(AuditEntrySchema)` to create a new message.
  */
 export const AuditEntrySchema: GenMessage<AuditEntry> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_permission, 4);
+  messageDesc(file_sdk_pb_permission, 5);
 
 /**
  * @generated from enum skep.v1.PermissionKind
@@ -290,6 +357,41 @@ export const ModeSchema: GenEnum<Mode> = /*@__PURE__*/
   enumDesc(file_sdk_pb_permission, 1);
 
 /**
+ * @generated from enum skep.v1.FieldKind
+ */
+export enum FieldKind {
+  /**
+   * Text.
+   *
+   * @generated from enum value: FIELD_KIND_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * @generated from enum value: FIELD_KIND_NUMBER = 1;
+   */
+  NUMBER = 1,
+
+  /**
+   * @generated from enum value: FIELD_KIND_INTEGER = 2;
+   */
+  INTEGER = 2,
+
+  /**
+   * "true" or "false".
+   *
+   * @generated from enum value: FIELD_KIND_BOOLEAN = 3;
+   */
+  BOOLEAN = 3,
+}
+
+/**
+ * Describes the enum skep.v1.FieldKind.
+ */
+export const FieldKindSchema: GenEnum<FieldKind> = /*@__PURE__*/
+  enumDesc(file_sdk_pb_permission, 2);
+
+/**
  * @generated from enum skep.v1.Choice
  */
 export enum Choice {
@@ -330,7 +432,7 @@ export enum Choice {
  * Describes the enum skep.v1.Choice.
  */
 export const ChoiceSchema: GenEnum<Choice> = /*@__PURE__*/
-  enumDesc(file_sdk_pb_permission, 2);
+  enumDesc(file_sdk_pb_permission, 3);
 
 /**
  * @generated from enum skep.v1.AuditAction
@@ -385,5 +487,5 @@ export enum AuditAction {
  * Describes the enum skep.v1.AuditAction.
  */
 export const AuditActionSchema: GenEnum<AuditAction> = /*@__PURE__*/
-  enumDesc(file_sdk_pb_permission, 3);
+  enumDesc(file_sdk_pb_permission, 4);
 

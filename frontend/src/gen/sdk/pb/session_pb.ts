@@ -10,6 +10,8 @@ import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Rewind } from "./checkpoint_pb";
 import { file_sdk_pb_checkpoint } from "./checkpoint_pb";
+import type { Turn } from "./host_pb";
+import { file_sdk_pb_host } from "./host_pb";
 import type { BranchSummary, Compaction, ContextUsage } from "./memory_pb";
 import { file_sdk_pb_memory } from "./memory_pb";
 import type { Delta, Error, Image, Message as Message$1, ToolCall, Usage } from "./message_pb";
@@ -24,7 +26,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/session.proto.
  */
 export const file_sdk_pb_session: GenFile = /*@__PURE__*/
-  fileDesc("ChRzZGsvcGIvc2Vzc2lvbi5wcm90bxIHc2tlcC52MSL7AgoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEg0KBXRpdGxlGAMgASgJEg0KBW1vZGVsGAQgASgJEiAKBXN0YXRlGAUgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRIMCgRoZWFkGAYgASgNEgwKBGxhc3QYByABKA0SIgoFdXNhZ2UYCCABKAsyEy5za2VwLnYxLlRvdGFsVXNhZ2USKwoHY3JlYXRlZBgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHdXBkYXRlZBgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJAoGdGl0bGVkGAsgASgOMhQuc2tlcC52MS5UaXRsZVNvdXJjZRIQCghhcmNoaXZlZBgMIAEoCBIOCgZmYW1pbHkYDSABKAkSDgoGYnJhbmNoGA4gASgNEhAKCHN0cmFuZGVkGA8gASgIEg8KB3dhaXRpbmcYECABKAgiuAEKBkJyYW5jaBIKCgJpZBgBIAEoDRIMCgRmcm9tGAIgASgNEgsKA3RpcBgDIAEoDRIMCgRuYW1lGAQgASgJEg0KBXRpdGxlGAUgASgJEiAKBXN0YXRlGAYgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRINCgVtb2RlbBgHIAEoCRIrCgd1cGRhdGVkGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIMCgRzdGVtGAkgASgNIiMKBUxhYmVsEgwKBG5vZGUYASABKA0SDAoEdGV4dBgCIAEoCSI5CgpUb3RhbFVzYWdlEg0KBWlucHV0GAEgASgEEg4KBm91dHB1dBgCIAEoBBIMCgRjb3N0GAMgASgBIqcECgROb2RlEgoKAmlkGAEgASgNEg4KBnBhcmVudBgCIAEoDRIoCgR0aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIjCgdtZXNzYWdlGAQgASgLMhAuc2tlcC52MS5NZXNzYWdlSAASIQoGcHJvbXB0GAUgASgLMg8uc2tlcC52MS5Qcm9tcHRIABImCglydW5fc3RhcnQYBiABKAsyES5za2VwLnYxLlJ1blN0YXJ0SAASIgoHcnVuX2VuZBgHIAEoCzIPLnNrZXAudjEuUnVuRW5kSAASIQoGcXVldWVkGAggASgLMg8uc2tlcC52MS5RdWV1ZWRIABIQCgZub3RpY2UYCiABKAlIABImCgl1c2VyX2NhbGwYCyABKAsyES5za2VwLnYxLlVzZXJDYWxsSAASIQoGcmVwYWlyGAwgASgLMg8uc2tlcC52MS5SZXBhaXJIABIpCgpjb21wYWN0aW9uGA0gASgLMhMuc2tlcC52MS5Db21wYWN0aW9uSAASMAoOYnJhbmNoX3N1bW1hcnkYDiABKAsyFi5za2VwLnYxLkJyYW5jaFN1bW1hcnlIABINCgNwaW4YDyABKAlIABIPCgV1bnBpbhgQIAEoDUgAEg8KBWFzaWRlGBEgASgJSAASHQoEbWFyaxgSIAEoCzINLnNrZXAudjEuTWFya0gAEhAKCGRlbGl2ZXJzGAkgASgNQgYKBGtpbmQiiQIKBE1hcmsSDgoEaGVhZBgBIAEoCEgAEg8KBWxhYmVsGAIgASgJSAASFQoLYnJhbmNoX25hbWUYAyABKAlIABITCglkaXNtaXNzZWQYBCABKAhIABIPCgV0aXRsZRgFIAEoCUgAEhkKD3N1Z2dlc3RlZF90aXRsZRgGIAEoCUgAEhIKCGFyY2hpdmVkGAcgASgISAASEQoHcHJvamVjdBgIIAEoCUgAEh8KBXNwZW50GAkgASgLMg4uc2tlcC52MS5Vc2FnZUgAEiEKBnJld2luZBgKIAEoCzIPLnNrZXAudjEuUmV3aW5kSAASFQoLY29waWVkX2Zyb20YCyABKAlIAEIGCgRraW5kIoMBCghSdW5TdGFydBINCgVtb2RlbBgBIAEoCRIbCgRtb2RlGAIgASgOMg0uc2tlcC52MS5Nb2RlEhIKCnVuY29uZmluZWQYAyABKAgSKAoIdGhpbmtpbmcYBCABKA4yFi5za2VwLnYxLlRoaW5raW5nTGV2ZWwSDQoFdG9vbHMYBSADKAkiPAoIVXNlckNhbGwSHwoEY2FsbBgBIAEoCzIRLnNrZXAudjEuVG9vbENhbGwSDwoHcHJpdmF0ZRgCIAEoCCJWCgZSZXBhaXISIQoEa2luZBgBIAEoDjITLnNrZXAudjEuUmVwYWlyS2luZBIMCgRmcm9tGAIgASgNEgwKBHRleHQYAyABKAkSDQoFbW9kZWwYBCABKAkiSQoGUnVuRW5kEiAKBXN0YXRlGAEgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRIdCgVlcnJvchgCIAEoCzIOLnNrZXAudjEuRXJyb3IiWwoGUXVldWVkEgwKBHRleHQYASABKAkSIwoIZGVsaXZlcnkYAiABKA4yES5za2VwLnYxLkRlbGl2ZXJ5Eh4KBmltYWdlcxgDIAMoCzIOLnNrZXAudjEuSW1hZ2UipAMKBUV2ZW50Eg8KB3Nlc3Npb24YASABKAkSHQoEbm9kZRgCIAEoCzINLnNrZXAudjEuTm9kZUgAEh8KBWRlbHRhGAMgASgLMg4uc2tlcC52MS5EZWx0YUgAEigKCnRvb2xfc3RhcnQYBCABKAsyEi5za2VwLnYxLlRvb2xTdGFydEgAEioKC3Rvb2xfb3V0cHV0GAUgASgLMhMuc2tlcC52MS5Ub29sT3V0cHV0SAASHwoFcmV0cnkYBiABKAsyDi5za2VwLnYxLlJldHJ5SAASIQoGcmVzeW5jGAcgASgLMg8uc2tlcC52MS5SZXN5bmNIABIeCgRoYWx0GAggASgLMg4uc2tlcC52MS5FcnJvckgAEiUKCHF1ZXN0aW9uGAkgASgLMhEuc2tlcC52MS5RdWVzdGlvbkgAEhIKCGFuc3dlcmVkGAogASgJSAASIwoHd2FpdGluZxgLIAEoCzIQLnNrZXAudjEuV2FpdGluZ0gAEigKB2NvbnRleHQYDCABKAsyFS5za2VwLnYxLkNvbnRleHRVc2FnZUgAQgYKBGtpbmQiLAoJVG9vbFN0YXJ0Eg8KB2NhbGxfaWQYASABKAkSDgoGcGx1Z2luGAIgASgJIisKClRvb2xPdXRwdXQSDwoHY2FsbF9pZBgBIAEoCRIMCgR0ZXh0GAIgASgJIl8KBVJldHJ5Eg8KB2F0dGVtcHQYASABKA0SFAoMbWF4X2F0dGVtcHRzGAIgASgNEhAKCGRlbGF5X21zGAMgASgNEh0KBWVycm9yGAQgASgLMg4uc2tlcC52MS5FcnJvciJLCgdXYWl0aW5nEikKBXNpbmNlGAEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIVCg1saW1pdF9zZWNvbmRzGAIgASgNIggKBlJlc3luYypaCgtUaXRsZVNvdXJjZRIcChhUSVRMRV9TT1VSQ0VfVU5TUEVDSUZJRUQQABIWChJUSVRMRV9TT1VSQ0VfTU9ERUwQARIVChFUSVRMRV9TT1VSQ0VfVVNFUhACKq4BCghSdW5TdGF0ZRIZChVSVU5fU1RBVEVfVU5TUEVDSUZJRUQQABIVChFSVU5fU1RBVEVfUlVOTklORxABEhIKDlJVTl9TVEFURV9ET05FEAISFQoRUlVOX1NUQVRFX1NUT1BQRUQQAxIUChBSVU5fU1RBVEVfRkFJTEVEEAQSGQoVUlVOX1NUQVRFX0lOVEVSUlVQVEVEEAUSFAoQUlVOX1NUQVRFX1BBVVNFRBAGKqQBCgpSZXBhaXJLaW5kEhsKF1JFUEFJUl9LSU5EX1VOU1BFQ0lGSUVEEAASGAoUUkVQQUlSX0tJTkRfVEhJTktJTkcQARIWChJSRVBBSVJfS0lORF9JTUFHRVMQAhIVChFSRVBBSVJfS0lORF9DQUxMUxADEhcKE1JFUEFJUl9LSU5EX0NPTlRFTlQQBBIXChNSRVBBSVJfS0lORF9SRVNVTFRTEAUqUAoIRGVsaXZlcnkSGAoUREVMSVZFUllfVU5TUEVDSUZJRUQQABISCg5ERUxJVkVSWV9TVEVFUhABEhYKEkRFTElWRVJZX0ZPTExPV19VUBACQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_google_protobuf_timestamp, file_sdk_pb_checkpoint, file_sdk_pb_memory, file_sdk_pb_message, file_sdk_pb_permission, file_sdk_pb_provider]);
+  fileDesc("ChRzZGsvcGIvc2Vzc2lvbi5wcm90bxIHc2tlcC52MSL7AgoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEg0KBXRpdGxlGAMgASgJEg0KBW1vZGVsGAQgASgJEiAKBXN0YXRlGAUgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRIMCgRoZWFkGAYgASgNEgwKBGxhc3QYByABKA0SIgoFdXNhZ2UYCCABKAsyEy5za2VwLnYxLlRvdGFsVXNhZ2USKwoHY3JlYXRlZBgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHdXBkYXRlZBgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJAoGdGl0bGVkGAsgASgOMhQuc2tlcC52MS5UaXRsZVNvdXJjZRIQCghhcmNoaXZlZBgMIAEoCBIOCgZmYW1pbHkYDSABKAkSDgoGYnJhbmNoGA4gASgNEhAKCHN0cmFuZGVkGA8gASgIEg8KB3dhaXRpbmcYECABKAgiuAEKBkJyYW5jaBIKCgJpZBgBIAEoDRIMCgRmcm9tGAIgASgNEgsKA3RpcBgDIAEoDRIMCgRuYW1lGAQgASgJEg0KBXRpdGxlGAUgASgJEiAKBXN0YXRlGAYgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRINCgVtb2RlbBgHIAEoCRIrCgd1cGRhdGVkGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIMCgRzdGVtGAkgASgNIiMKBUxhYmVsEgwKBG5vZGUYASABKA0SDAoEdGV4dBgCIAEoCSI5CgpUb3RhbFVzYWdlEg0KBWlucHV0GAEgASgEEg4KBm91dHB1dBgCIAEoBBIMCgRjb3N0GAMgASgBIpIFCgROb2RlEgoKAmlkGAEgASgNEg4KBnBhcmVudBgCIAEoDRIoCgR0aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIjCgdtZXNzYWdlGAQgASgLMhAuc2tlcC52MS5NZXNzYWdlSAASIQoGcHJvbXB0GAUgASgLMg8uc2tlcC52MS5Qcm9tcHRIABImCglydW5fc3RhcnQYBiABKAsyES5za2VwLnYxLlJ1blN0YXJ0SAASIgoHcnVuX2VuZBgHIAEoCzIPLnNrZXAudjEuUnVuRW5kSAASIQoGcXVldWVkGAggASgLMg8uc2tlcC52MS5RdWV1ZWRIABIQCgZub3RpY2UYCiABKAlIABImCgl1c2VyX2NhbGwYCyABKAsyES5za2VwLnYxLlVzZXJDYWxsSAASIQoGcmVwYWlyGAwgASgLMg8uc2tlcC52MS5SZXBhaXJIABIpCgpjb21wYWN0aW9uGA0gASgLMhMuc2tlcC52MS5Db21wYWN0aW9uSAASMAoOYnJhbmNoX3N1bW1hcnkYDiABKAsyFi5za2VwLnYxLkJyYW5jaFN1bW1hcnlIABINCgNwaW4YDyABKAlIABIPCgV1bnBpbhgQIAEoDUgAEg8KBWFzaWRlGBEgASgJSAASHQoEbWFyaxgSIAEoCzINLnNrZXAudjEuTWFya0gAEiMKBXNsYXNoGBMgASgLMhIuc2tlcC52MS5TbGFzaENhbGxIABIdCgR0dXJuGBQgASgLMg0uc2tlcC52MS5UdXJuSAASJQoIcmV2aXNpb24YFSABKAsyES5za2VwLnYxLlJldmlzaW9uSAASEAoIZGVsaXZlcnMYCSABKA1CBgoEa2luZCKJAgoETWFyaxIOCgRoZWFkGAEgASgISAASDwoFbGFiZWwYAiABKAlIABIVCgticmFuY2hfbmFtZRgDIAEoCUgAEhMKCWRpc21pc3NlZBgEIAEoCEgAEg8KBXRpdGxlGAUgASgJSAASGQoPc3VnZ2VzdGVkX3RpdGxlGAYgASgJSAASEgoIYXJjaGl2ZWQYByABKAhIABIRCgdwcm9qZWN0GAggASgJSAASHwoFc3BlbnQYCSABKAsyDi5za2VwLnYxLlVzYWdlSAASIQoGcmV3aW5kGAogASgLMg8uc2tlcC52MS5SZXdpbmRIABIVCgtjb3BpZWRfZnJvbRgLIAEoCUgAQgYKBGtpbmQigwEKCFJ1blN0YXJ0Eg0KBW1vZGVsGAEgASgJEhsKBG1vZGUYAiABKA4yDS5za2VwLnYxLk1vZGUSEgoKdW5jb25maW5lZBgDIAEoCBIoCgh0aGlua2luZxgEIAEoDjIWLnNrZXAudjEuVGhpbmtpbmdMZXZlbBINCgV0b29scxgFIAMoCSI8CghVc2VyQ2FsbBIfCgRjYWxsGAEgASgLMhEuc2tlcC52MS5Ub29sQ2FsbBIPCgdwcml2YXRlGAIgASgIIjwKCVNsYXNoQ2FsbBIOCgZwbHVnaW4YASABKAkSDAoEbmFtZRgCIAEoCRIRCglhcmd1bWVudHMYAyABKAki3gEKCFJldmlzaW9uEg4KBnBsdWdpbhgBIAEoCRIrCgVlZGl0cxgCIAMoCzIcLnNrZXAudjEuUmV2aXNpb24uRWRpdHNFbnRyeRIMCgR0ZXh0GAMgASgJEisKBXN0YXRlGAQgAygLMhwuc2tlcC52MS5SZXZpc2lvbi5TdGF0ZUVudHJ5GiwKCkVkaXRzRW50cnkSCwoDa2V5GAEgASgNEg0KBXZhbHVlGAIgASgJOgI4ARosCgpTdGF0ZUVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiVgoGUmVwYWlyEiEKBGtpbmQYASABKA4yEy5za2VwLnYxLlJlcGFpcktpbmQSDAoEZnJvbRgCIAEoDRIMCgR0ZXh0GAMgASgJEg0KBW1vZGVsGAQgASgJIkkKBlJ1bkVuZBIgCgVzdGF0ZRgBIAEoDjIRLnNrZXAudjEuUnVuU3RhdGUSHQoFZXJyb3IYAiABKAsyDi5za2VwLnYxLkVycm9yIlsKBlF1ZXVlZBIMCgR0ZXh0GAEgASgJEiMKCGRlbGl2ZXJ5GAIgASgOMhEuc2tlcC52MS5EZWxpdmVyeRIeCgZpbWFnZXMYAyADKAsyDi5za2VwLnYxLkltYWdlIs0DCgVFdmVudBIPCgdzZXNzaW9uGAEgASgJEh0KBG5vZGUYAiABKAsyDS5za2VwLnYxLk5vZGVIABIfCgVkZWx0YRgDIAEoCzIOLnNrZXAudjEuRGVsdGFIABIoCgp0b29sX3N0YXJ0GAQgASgLMhIuc2tlcC52MS5Ub29sU3RhcnRIABIqCgt0b29sX291dHB1dBgFIAEoCzITLnNrZXAudjEuVG9vbE91dHB1dEgAEh8KBXJldHJ5GAYgASgLMg4uc2tlcC52MS5SZXRyeUgAEiEKBnJlc3luYxgHIAEoCzIPLnNrZXAudjEuUmVzeW5jSAASHgoEaGFsdBgIIAEoCzIOLnNrZXAudjEuRXJyb3JIABIlCghxdWVzdGlvbhgJIAEoCzIRLnNrZXAudjEuUXVlc3Rpb25IABISCghhbnN3ZXJlZBgKIAEoCUgAEiMKB3dhaXRpbmcYCyABKAsyEC5za2VwLnYxLldhaXRpbmdIABIoCgdjb250ZXh0GAwgASgLMhUuc2tlcC52MS5Db250ZXh0VXNhZ2VIABInCgZzdGF0dXMYDSABKAsyFS5za2VwLnYxLlBsdWdpblN0YXR1c0gAQgYKBGtpbmQiLAoJVG9vbFN0YXJ0Eg8KB2NhbGxfaWQYASABKAkSDgoGcGx1Z2luGAIgASgJIisKClRvb2xPdXRwdXQSDwoHY2FsbF9pZBgBIAEoCRIMCgR0ZXh0GAIgASgJIl8KBVJldHJ5Eg8KB2F0dGVtcHQYASABKA0SFAoMbWF4X2F0dGVtcHRzGAIgASgNEhAKCGRlbGF5X21zGAMgASgNEh0KBWVycm9yGAQgASgLMg4uc2tlcC52MS5FcnJvciJLCgdXYWl0aW5nEikKBXNpbmNlGAEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIVCg1saW1pdF9zZWNvbmRzGAIgASgNIggKBlJlc3luYyIsCgxQbHVnaW5TdGF0dXMSDgoGcGx1Z2luGAEgASgJEgwKBHRleHQYAiABKAkqWgoLVGl0bGVTb3VyY2USHAoYVElUTEVfU09VUkNFX1VOU1BFQ0lGSUVEEAASFgoSVElUTEVfU09VUkNFX01PREVMEAESFQoRVElUTEVfU09VUkNFX1VTRVIQAiquAQoIUnVuU3RhdGUSGQoVUlVOX1NUQVRFX1VOU1BFQ0lGSUVEEAASFQoRUlVOX1NUQVRFX1JVTk5JTkcQARISCg5SVU5fU1RBVEVfRE9ORRACEhUKEVJVTl9TVEFURV9TVE9QUEVEEAMSFAoQUlVOX1NUQVRFX0ZBSUxFRBAEEhkKFVJVTl9TVEFURV9JTlRFUlJVUFRFRBAFEhQKEFJVTl9TVEFURV9QQVVTRUQQBiqkAQoKUmVwYWlyS2luZBIbChdSRVBBSVJfS0lORF9VTlNQRUNJRklFRBAAEhgKFFJFUEFJUl9LSU5EX1RISU5LSU5HEAESFgoSUkVQQUlSX0tJTkRfSU1BR0VTEAISFQoRUkVQQUlSX0tJTkRfQ0FMTFMQAxIXChNSRVBBSVJfS0lORF9DT05URU5UEAQSFwoTUkVQQUlSX0tJTkRfUkVTVUxUUxAFKlAKCERlbGl2ZXJ5EhgKFERFTElWRVJZX1VOU1BFQ0lGSUVEEAASEgoOREVMSVZFUllfU1RFRVIQARIWChJERUxJVkVSWV9GT0xMT1dfVVAQAkIjWiFnaXRodWIuY29tL3NrZXAtYWdlbnQvc2tlcC9zZGsvcGJiBnByb3RvMw", [file_google_protobuf_timestamp, file_sdk_pb_checkpoint, file_sdk_pb_host, file_sdk_pb_memory, file_sdk_pb_message, file_sdk_pb_permission, file_sdk_pb_provider]);
 
 /**
  * A Session is the summary of a tree of nodes.
@@ -389,6 +391,28 @@ export type Node = Message<"skep.v1.Node"> & {
      */
     value: Mark;
     case: "mark";
+  } | {
+    /**
+     * The user typed a plugin's command. The model sees only what comes of it.
+     *
+     * @generated from field: skep.v1.SlashCall slash = 19;
+     */
+    value: SlashCall;
+    case: "slash";
+  } | {
+    /**
+     * A plugin has the agent take a turn. It holds until the next, or the run's end.
+     *
+     * @generated from field: skep.v1.Turn turn = 20;
+     */
+    value: Turn;
+    case: "turn";
+  } | {
+    /**
+     * @generated from field: skep.v1.Revision revision = 21;
+     */
+    value: Revision;
+    case: "revision";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -579,6 +603,75 @@ export const UserCallSchema: GenMessage<UserCall> = /*@__PURE__*/
   messageDesc(file_sdk_pb_session, 7);
 
 /**
+ * @generated from message skep.v1.SlashCall
+ */
+export type SlashCall = Message<"skep.v1.SlashCall"> & {
+  /**
+   * @generated from field: string plugin = 1;
+   */
+  plugin: string;
+
+  /**
+   * Without its slash.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string arguments = 3;
+   */
+  arguments: string;
+};
+
+/**
+ * Describes the message skep.v1.SlashCall.
+ * Use `create(SlashCallSchema)` to create a new message.
+ */
+export const SlashCallSchema: GenMessage<SlashCall> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_session, 8);
+
+/**
+ * A Revision is what a plugin's hook changed. It is stored so that later requests stay the same.
+ *
+ * @generated from message skep.v1.Revision
+ */
+export type Revision = Message<"skep.v1.Revision"> & {
+  /**
+   * @generated from field: string plugin = 1;
+   */
+  plugin: string;
+
+  /**
+   * New texts for messages above it, by node.
+   *
+   * @generated from field: map<uint32, string> edits = 2;
+   */
+  edits: { [key: number]: string };
+
+  /**
+   * What the model is told, as the plugin's words.
+   *
+   * @generated from field: string text = 3;
+   */
+  text: string;
+
+  /**
+   * Changes to what the plugin remembers.
+   *
+   * @generated from field: map<string, string> state = 4;
+   */
+  state: { [key: string]: string };
+};
+
+/**
+ * Describes the message skep.v1.Revision.
+ * Use `create(RevisionSchema)` to create a new message.
+ */
+export const RevisionSchema: GenMessage<Revision> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_session, 9);
+
+/**
  * A Repair changes how the messages above it are sent, since a provider refused them as they were.
  * It is logged only once a request so mended has been accepted.
  *
@@ -617,7 +710,7 @@ export type Repair = Message<"skep.v1.Repair"> & {
  * Use `create(RepairSchema)` to create a new message.
  */
 export const RepairSchema: GenMessage<Repair> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 8);
+  messageDesc(file_sdk_pb_session, 10);
 
 /**
  * @generated from message skep.v1.RunEnd
@@ -641,7 +734,7 @@ export type RunEnd = Message<"skep.v1.RunEnd"> & {
  * Use `create(RunEndSchema)` to create a new message.
  */
 export const RunEndSchema: GenMessage<RunEnd> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 9);
+  messageDesc(file_sdk_pb_session, 11);
 
 /**
  * Queued is a message sent during a run. The model sees it once a later node delivers it.
@@ -671,7 +764,7 @@ export type Queued = Message<"skep.v1.Queued"> & {
  * Use `create(QueuedSchema)` to create a new message.
  */
 export const QueuedSchema: GenMessage<Queued> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 10);
+  messageDesc(file_sdk_pb_session, 12);
 
 /**
  * An Event is a committed node, or live progress that is not stored.
@@ -765,6 +858,12 @@ export type Event = Message<"skep.v1.Event"> & {
      */
     value: ContextUsage;
     case: "context";
+  } | {
+    /**
+     * @generated from field: skep.v1.PluginStatus status = 13;
+     */
+    value: PluginStatus;
+    case: "status";
   } | { case: undefined; value?: undefined };
 };
 
@@ -773,7 +872,7 @@ export type Event = Message<"skep.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 11);
+  messageDesc(file_sdk_pb_session, 13);
 
 /**
  * @generated from message skep.v1.ToolStart
@@ -795,7 +894,7 @@ export type ToolStart = Message<"skep.v1.ToolStart"> & {
  * Use `create(ToolStartSchema)` to create a new message.
  */
 export const ToolStartSchema: GenMessage<ToolStart> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 12);
+  messageDesc(file_sdk_pb_session, 14);
 
 /**
  * @generated from message skep.v1.ToolOutput
@@ -817,7 +916,7 @@ export type ToolOutput = Message<"skep.v1.ToolOutput"> & {
  * Use `create(ToolOutputSchema)` to create a new message.
  */
 export const ToolOutputSchema: GenMessage<ToolOutput> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 13);
+  messageDesc(file_sdk_pb_session, 15);
 
 /**
  * @generated from message skep.v1.Retry
@@ -851,7 +950,7 @@ export type Retry = Message<"skep.v1.Retry"> & {
  * Use `create(RetrySchema)` to create a new message.
  */
 export const RetrySchema: GenMessage<Retry> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 14);
+  messageDesc(file_sdk_pb_session, 16);
 
 /**
  * Waiting says that the model's server has been silent for a while. The next delta, retry or reply ends it.
@@ -877,7 +976,7 @@ export type Waiting = Message<"skep.v1.Waiting"> & {
  * Use `create(WaitingSchema)` to create a new message.
  */
 export const WaitingSchema: GenMessage<Waiting> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 15);
+  messageDesc(file_sdk_pb_session, 17);
 
 /**
  * @generated from message skep.v1.Resync
@@ -890,7 +989,31 @@ export type Resync = Message<"skep.v1.Resync"> & {
  * Use `create(ResyncSchema)` to create a new message.
  */
 export const ResyncSchema: GenMessage<Resync> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 16);
+  messageDesc(file_sdk_pb_session, 18);
+
+/**
+ * A PluginStatus replaces the plugin's last. The run's end clears it, as does an empty text.
+ *
+ * @generated from message skep.v1.PluginStatus
+ */
+export type PluginStatus = Message<"skep.v1.PluginStatus"> & {
+  /**
+   * @generated from field: string plugin = 1;
+   */
+  plugin: string;
+
+  /**
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message skep.v1.PluginStatus.
+ * Use `create(PluginStatusSchema)` to create a new message.
+ */
+export const PluginStatusSchema: GenMessage<PluginStatus> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_session, 19);
 
 /**
  * @generated from enum skep.v1.TitleSource

@@ -4,7 +4,9 @@
 
 import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Error, Message as Message$1 } from "./message_pb";
+import type { HostCall, HostReply } from "./host_pb";
+import { file_sdk_pb_host } from "./host_pb";
+import type { Message as Message$1 } from "./message_pb";
 import { file_sdk_pb_message } from "./message_pb";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -12,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/strategy.proto.
  */
 export const file_sdk_pb_strategy: GenFile = /*@__PURE__*/
-  fileDesc("ChVzZGsvcGIvc3RyYXRlZ3kucHJvdG8SB3NrZXAudjEiXwoOQ29tcGFjdFJlcXVlc3QSHQoEdGFzaxgBIAEoCzINLnNrZXAudjEuVGFza0gAEiYKBmFuc3dlchgCIAEoCzIULnNrZXAudjEuTW9kZWxBbnN3ZXJIAEIGCgRraW5kImwKD0NvbXBhY3RSZXNwb25zZRIlCghwcm9wb3NhbBgBIAEoCzIRLnNrZXAudjEuUHJvcG9zYWxIABIqCghxdWVzdGlvbhgCIAEoCzIWLnNrZXAudjEuTW9kZWxRdWVzdGlvbkgAQgYKBGtpbmQiywEKBFRhc2sSIwoIb2NjYXNpb24YASABKA4yES5za2VwLnYxLk9jY2FzaW9uEg0KBWZvY3VzGAIgASgJEg8KB3N1bW1hcnkYAyABKAkSHwoHZW50cmllcxgEIAMoCzIOLnNrZXAudjEuRW50cnkSDAoEdGFpbBgFIAEoDRIOCgZ0b2tlbnMYBiABKA0SDgoGd2luZG93GAcgASgNEhYKDnN1bW1hcnlfdG9rZW5zGAggASgNEhcKD3F1ZXN0aW9uX3Rva2VucxgJIAEoDSJ5CgVFbnRyeRIMCgRub2RlGAEgASgNEiEKB21lc3NhZ2UYAiABKAsyEC5za2VwLnYxLk1lc3NhZ2USDgoGdG9rZW5zGAMgASgNEhAKCG1hc2thYmxlGAQgASgNEg8KB2Nhbl9jdXQYBSABKAgSDAoEc2FpZBgGIAEoCCI2CghQcm9wb3NhbBILCgNjdXQYASABKA0SDwoHc3VtbWFyeRgCIAEoCRIMCgRtYXNrGAMgAygNIi0KDU1vZGVsUXVlc3Rpb24SDgoGc3lzdGVtGAEgASgJEgwKBHRleHQYAiABKAkiOgoLTW9kZWxBbnN3ZXISDAoEdGV4dBgBIAEoCRIdCgVlcnJvchgCIAEoCzIOLnNrZXAudjEuRXJyb3IqeAoIT2NjYXNpb24SGAoUT0NDQVNJT05fVU5TUEVDSUZJRUQQABIWChJPQ0NBU0lPTl9USFJFU0hPTEQQARITCg9PQ0NBU0lPTl9NQU5VQUwQAhITCg9PQ0NBU0lPTl9CUkFOQ0gQAxIQCgxPQ0NBU0lPTl9MQUcQBDJTCg9TdHJhdGVneVNlcnZpY2USQAoHQ29tcGFjdBIXLnNrZXAudjEuQ29tcGFjdFJlcXVlc3QaGC5za2VwLnYxLkNvbXBhY3RSZXNwb25zZSgBMAFCI1ohZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvc2RrL3BiYgZwcm90bzM", [file_sdk_pb_message]);
+  fileDesc("ChVzZGsvcGIvc3RyYXRlZ3kucHJvdG8SB3NrZXAudjEiXAoOQ29tcGFjdFJlcXVlc3QSHQoEdGFzaxgBIAEoCzINLnNrZXAudjEuVGFza0gAEiMKBXJlcGx5GAIgASgLMhIuc2tlcC52MS5Ib3N0UmVwbHlIAEIGCgRraW5kImgKD0NvbXBhY3RSZXNwb25zZRIlCghwcm9wb3NhbBgBIAEoCzIRLnNrZXAudjEuUHJvcG9zYWxIABImCglob3N0X2NhbGwYAiABKAsyES5za2VwLnYxLkhvc3RDYWxsSABCBgoEa2luZCLLAQoEVGFzaxIjCghvY2Nhc2lvbhgBIAEoDjIRLnNrZXAudjEuT2NjYXNpb24SDQoFZm9jdXMYAiABKAkSDwoHc3VtbWFyeRgDIAEoCRIfCgdlbnRyaWVzGAQgAygLMg4uc2tlcC52MS5FbnRyeRIMCgR0YWlsGAUgASgNEg4KBnRva2VucxgGIAEoDRIOCgZ3aW5kb3cYByABKA0SFgoOc3VtbWFyeV90b2tlbnMYCCABKA0SFwoPcXVlc3Rpb25fdG9rZW5zGAkgASgNInkKBUVudHJ5EgwKBG5vZGUYASABKA0SIQoHbWVzc2FnZRgCIAEoCzIQLnNrZXAudjEuTWVzc2FnZRIOCgZ0b2tlbnMYAyABKA0SEAoIbWFza2FibGUYBCABKA0SDwoHY2FuX2N1dBgFIAEoCBIMCgRzYWlkGAYgASgIIjYKCFByb3Bvc2FsEgsKA2N1dBgBIAEoDRIPCgdzdW1tYXJ5GAIgASgJEgwKBG1hc2sYAyADKA0qeAoIT2NjYXNpb24SGAoUT0NDQVNJT05fVU5TUEVDSUZJRUQQABIWChJPQ0NBU0lPTl9USFJFU0hPTEQQARITCg9PQ0NBU0lPTl9NQU5VQUwQAhITCg9PQ0NBU0lPTl9CUkFOQ0gQAxIQCgxPQ0NBU0lPTl9MQUcQBDJTCg9TdHJhdGVneVNlcnZpY2USQAoHQ29tcGFjdBIXLnNrZXAudjEuQ29tcGFjdFJlcXVlc3QaGC5za2VwLnYxLkNvbXBhY3RSZXNwb25zZSgBMAFCI1ohZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvc2RrL3BiYgZwcm90bzM", [file_sdk_pb_host, file_sdk_pb_message]);
 
 /**
  * @generated from message skep.v1.CompactRequest
@@ -29,10 +31,10 @@ export type CompactRequest = Message<"skep.v1.CompactRequest"> & {
     case: "task";
   } | {
     /**
-     * @generated from field: skep.v1.ModelAnswer answer = 2;
+     * @generated from field: skep.v1.HostReply reply = 2;
      */
-    value: ModelAnswer;
-    case: "answer";
+    value: HostReply;
+    case: "reply";
   } | { case: undefined; value?: undefined };
 };
 
@@ -58,10 +60,10 @@ export type CompactResponse = Message<"skep.v1.CompactResponse"> & {
     case: "proposal";
   } | {
     /**
-     * @generated from field: skep.v1.ModelQuestion question = 2;
+     * @generated from field: skep.v1.HostCall host_call = 2;
      */
-    value: ModelQuestion;
-    case: "question";
+    value: HostCall;
+    case: "hostCall";
   } | { case: undefined; value?: undefined };
 };
 
@@ -233,54 +235,6 @@ export const ProposalSchema: GenMessage<Proposal> = /*@__PURE__*/
   messageDesc(file_sdk_pb_strategy, 4);
 
 /**
- * A ModelQuestion goes to the model that the user chose for compaction, with no tools.
- *
- * @generated from message skep.v1.ModelQuestion
- */
-export type ModelQuestion = Message<"skep.v1.ModelQuestion"> & {
-  /**
-   * @generated from field: string system = 1;
-   */
-  system: string;
-
-  /**
-   * @generated from field: string text = 2;
-   */
-  text: string;
-};
-
-/**
- * Describes the message skep.v1.ModelQuestion.
- * Use `create(ModelQuestionSchema)` to create a new message.
- */
-export const ModelQuestionSchema: GenMessage<ModelQuestion> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_strategy, 5);
-
-/**
- * The host has tried again after any passing fault. An answer that was cut off is an error.
- *
- * @generated from message skep.v1.ModelAnswer
- */
-export type ModelAnswer = Message<"skep.v1.ModelAnswer"> & {
-  /**
-   * @generated from field: string text = 1;
-   */
-  text: string;
-
-  /**
-   * @generated from field: skep.v1.Error error = 2;
-   */
-  error?: Error | undefined;
-};
-
-/**
- * Describes the message skep.v1.ModelAnswer.
- * Use `create(ModelAnswerSchema)` to create a new message.
- */
-export const ModelAnswerSchema: GenMessage<ModelAnswer> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_strategy, 6);
-
-/**
  * @generated from enum skep.v1.Occasion
  */
 export enum Occasion {
@@ -332,8 +286,8 @@ export const OccasionSchema: GenEnum<Occasion> = /*@__PURE__*/
  */
 export const StrategyService: GenService<{
   /**
-   * Compact takes a task, and ends with one proposal. Before that the plugin may ask a model, if its
-   * manifest says so, one question at a time. It has 30 seconds of its own, not counting those waits.
+   * Compact takes a task, and ends with one proposal. Before that the plugin may ask a model, and
+   * make no other host call. It has 30 seconds of its own, not counting those waits.
    *
    * @generated from rpc skep.v1.StrategyService.Compact
    */

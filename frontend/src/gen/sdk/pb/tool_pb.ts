@@ -4,6 +4,8 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { HostCall, HostReply } from "./host_pb";
+import { file_sdk_pb_host } from "./host_pb";
 import type { ToolCall, ToolResult } from "./message_pb";
 import { file_sdk_pb_message } from "./message_pb";
 import type { Message } from "@bufbuild/protobuf";
@@ -12,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/tool.proto.
  */
 export const file_sdk_pb_tool: GenFile = /*@__PURE__*/
-  fileDesc("ChFzZGsvcGIvdG9vbC5wcm90bxIHc2tlcC52MSKdAQoLQ2FsbFJlcXVlc3QSHwoEY2FsbBgBIAEoCzIRLnNrZXAudjEuVG9vbENhbGwSLgoFc3RhdGUYAiADKAsyHy5za2VwLnYxLkNhbGxSZXF1ZXN0LlN0YXRlRW50cnkSDwoHcHJpdmF0ZRgDIAEoCBosCgpTdGF0ZUVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiXwoMQ2FsbFJlc3BvbnNlEhAKBm91dHB1dBgBIAEoCUgAEiUKBnJlc3VsdBgCIAEoCzITLnNrZXAudjEuVG9vbFJlc3VsdEgAEg4KBHRleHQYAyABKAlIAEIGCgRraW5kMkYKC1Rvb2xTZXJ2aWNlEjcKBENhbGwSFC5za2VwLnYxLkNhbGxSZXF1ZXN0GhUuc2tlcC52MS5DYWxsUmVzcG9uc2UoATABQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_sdk_pb_message]);
+  fileDesc("ChFzZGsvcGIvdG9vbC5wcm90bxIHc2tlcC52MSLAAQoLQ2FsbFJlcXVlc3QSHwoEY2FsbBgBIAEoCzIRLnNrZXAudjEuVG9vbENhbGwSLgoFc3RhdGUYAiADKAsyHy5za2VwLnYxLkNhbGxSZXF1ZXN0LlN0YXRlRW50cnkSDwoHcHJpdmF0ZRgDIAEoCBIhCgVyZXBseRgEIAEoCzISLnNrZXAudjEuSG9zdFJlcGx5GiwKClN0YXRlRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASKHAQoMQ2FsbFJlc3BvbnNlEhAKBm91dHB1dBgBIAEoCUgAEiUKBnJlc3VsdBgCIAEoCzITLnNrZXAudjEuVG9vbFJlc3VsdEgAEg4KBHRleHQYAyABKAlIABImCglob3N0X2NhbGwYBCABKAsyES5za2VwLnYxLkhvc3RDYWxsSABCBgoEa2luZDJGCgtUb29sU2VydmljZRI3CgRDYWxsEhQuc2tlcC52MS5DYWxsUmVxdWVzdBoVLnNrZXAudjEuQ2FsbFJlc3BvbnNlKAEwAUIjWiFnaXRodWIuY29tL3NrZXAtYWdlbnQvc2tlcC9zZGsvcGJiBnByb3RvMw", [file_sdk_pb_host, file_sdk_pb_message]);
 
 /**
  * @generated from message skep.v1.CallRequest
@@ -27,7 +29,7 @@ export type CallRequest = Message<"skep.v1.CallRequest"> & {
 
   /**
    * All that the plugin's results on this branch have asked it to remember, so it outlasts
-   * the process. Calls of read-only tools, which run side by side, don't get it.
+   * the process. Calls of read-only tools run side by side, so theirs may lack a neighbour's changes.
    *
    * @generated from field: map<string, string> state = 2;
    */
@@ -39,6 +41,13 @@ export type CallRequest = Message<"skep.v1.CallRequest"> & {
    * @generated from field: bool private = 3;
    */
   private: boolean;
+
+  /**
+   * Every request after the first has only this.
+   *
+   * @generated from field: skep.v1.HostReply reply = 4;
+   */
+  reply?: HostReply | undefined;
 };
 
 /**
@@ -77,6 +86,12 @@ export type CallResponse = Message<"skep.v1.CallResponse"> & {
      */
     value: string;
     case: "text";
+  } | {
+    /**
+     * @generated from field: skep.v1.HostCall host_call = 4;
+     */
+    value: HostCall;
+    case: "hostCall";
   } | { case: undefined; value?: undefined };
 };
 
