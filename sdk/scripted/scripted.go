@@ -38,6 +38,8 @@ type Reply struct {
 
 	// DelayMs is the pause before each chunk.
 	DelayMs int `json:"delayMs"`
+	// Rate, if set, is the chunks in a second. It keeps to the clock, which pauses can't.
+	Rate int `json:"rate"`
 	// Hang keeps the stream open and unfinished until the client leaves.
 	Hang bool `json:"hang"`
 	// Drop breaks the connection instead of finishing, and Cut closes it in good order.

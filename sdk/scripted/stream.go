@@ -28,6 +28,7 @@ type stream struct {
 	context digest
 	usage   Usage
 
+	began   time.Time
 	pending bytes.Buffer
 	events  int
 	// output has the finished blocks or items, for the APIs that number or repeat them.
@@ -38,6 +39,7 @@ type stream struct {
 // Events with no pause between them go in one write, so no client waits on their encoding.
 func (s *stream) run(done func()) {
 	s.w.Header().Set("Content-Type", "text/event-stream")
+	s.began = time.Now()
 	s.api.begin(s)
 	if s.Hang || s.Drop {
 		s.flush()
@@ -67,6 +69,10 @@ func (s *stream) send(event object) {
 	if s.DelayMs > 0 && s.r.Context().Err() == nil {
 		s.flush()
 		time.Sleep(time.Duration(s.DelayMs) * time.Millisecond)
+	}
+	if s.Rate > 0 && s.r.Context().Err() == nil {
+		s.flush()
+		time.Sleep(time.Until(s.began.Add(time.Duration(s.events) * time.Second / time.Duration(s.Rate))))
 	}
 	if name, ok := event["type"]; ok {
 		fmt.Fprintf(&s.pending, "event: %s\n", name)

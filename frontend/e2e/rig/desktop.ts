@@ -18,16 +18,20 @@ export class Desktop {
     readonly cwd: string,
   ) {}
 
-  async launch() {
+  /** Starts the program as a user would, with no inspector. */
+  start(program = "skep-desktop", env = this.env): Program {
+    this.#program = new Program(bin(program), [], { cwd: this.cwd, env });
+    return this.#program;
+  }
+
+  async launch(program?: string): Promise<Program> {
     const address = `127.0.0.1:${await freePort()}`;
-    this.#program = new Program(bin("skep-desktop"), [], {
-      cwd: this.cwd,
-      env: { ...this.env, WEBKIT_INSPECTOR_HTTP_SERVER: address },
-    });
+    const started = this.start(program, { ...this.env, WEBKIT_INSPECTOR_HTTP_SERVER: address });
     await expect(async () => {
       this.page = await Inspector.connect(address);
     }).toPass({ timeout: 60_000 });
     await this.focus("^Skep$");
+    return started;
   }
 
   async quit() {
@@ -125,6 +129,9 @@ export const test = base.extend<{ desktop: Desktop }>({
       "-nolisten",
       "unix",
       "-noreset",
+      // The screen's pixels, as a file for the benchmark to watch.
+      "-fbdir",
+      world.root,
     ]);
     const desktop = new Desktop(
       {

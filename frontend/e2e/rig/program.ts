@@ -28,6 +28,14 @@ export class Program {
     return line;
   }
 
+  get pid(): number {
+    return this.#child.pid ?? 0;
+  }
+
+  write(text: string) {
+    this.#child.stdin?.write(text);
+  }
+
   closeInput() {
     this.#child.stdin?.end();
   }

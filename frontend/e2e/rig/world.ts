@@ -14,6 +14,7 @@ export type Reply = {
   text?: string;
   calls?: { name: string; args: object }[];
   delayMs?: number;
+  rate?: number;
   hang?: boolean;
   status?: number;
   header?: Record<string, string>;
