@@ -871,11 +871,357 @@ func (x *ApplyResponse) GetSettled() []byte {
 	return nil
 }
 
+type CompareRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Terms *CheckpointTerms       `protobuf:"bytes,1,opt,name=terms,proto3" json:"terms,omitempty"`
+	// Oldest first. With none, it is the working tree that is compared.
+	Deeds []*Deed `protobuf:"bytes,2,rep,name=deeds,proto3" json:"deeds,omitempty"`
+	// List also the files that have since been put back.
+	Undone bool `protobuf:"varint,3,opt,name=undone,proto3" json:"undone,omitempty"`
+	// The user's git settings, by path below their home folder.
+	Home          map[string][]byte `protobuf:"bytes,4,rep,name=home,proto3" json:"home,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompareRequest) Reset() {
+	*x = CompareRequest{}
+	mi := &file_sdk_pb_workspace_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareRequest) ProtoMessage() {}
+
+func (x *CompareRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_workspace_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareRequest.ProtoReflect.Descriptor instead.
+func (*CompareRequest) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_workspace_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *CompareRequest) GetTerms() *CheckpointTerms {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+func (x *CompareRequest) GetDeeds() []*Deed {
+	if x != nil {
+		return x.Deeds
+	}
+	return nil
+}
+
+func (x *CompareRequest) GetUndone() bool {
+	if x != nil {
+		return x.Undone
+	}
+	return false
+}
+
+func (x *CompareRequest) GetHome() map[string][]byte {
+	if x != nil {
+		return x.Home
+	}
+	return nil
+}
+
+type CompareResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Absent if the working tree is in no repository.
+	Changes       *Changes `protobuf:"bytes,1,opt,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompareResponse) Reset() {
+	*x = CompareResponse{}
+	mi := &file_sdk_pb_workspace_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareResponse) ProtoMessage() {}
+
+func (x *CompareResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_workspace_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareResponse.ProtoReflect.Descriptor instead.
+func (*CompareResponse) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_workspace_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *CompareResponse) GetChanges() *Changes {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+type DiffRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Terms         *CheckpointTerms       `protobuf:"bytes,1,opt,name=terms,proto3" json:"terms,omitempty"`
+	File          *ChangedFile           `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiffRequest) Reset() {
+	*x = DiffRequest{}
+	mi := &file_sdk_pb_workspace_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiffRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiffRequest) ProtoMessage() {}
+
+func (x *DiffRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_workspace_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiffRequest.ProtoReflect.Descriptor instead.
+func (*DiffRequest) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_workspace_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *DiffRequest) GetTerms() *CheckpointTerms {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+func (x *DiffRequest) GetFile() *ChangedFile {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+type DiffResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The hunks of a unified diff.
+	Diff string `protobuf:"bytes,1,opt,name=diff,proto3" json:"diff,omitempty"`
+	// Why there are none after all, for the user.
+	Refusal       string `protobuf:"bytes,2,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiffResponse) Reset() {
+	*x = DiffResponse{}
+	mi := &file_sdk_pb_workspace_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiffResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiffResponse) ProtoMessage() {}
+
+func (x *DiffResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_workspace_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiffResponse.ProtoReflect.Descriptor instead.
+func (*DiffResponse) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_workspace_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *DiffResponse) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
+}
+
+func (x *DiffResponse) GetRefusal() string {
+	if x != nil {
+		return x.Refusal
+	}
+	return ""
+}
+
+type PlanRevertRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Terms *CheckpointTerms       `protobuf:"bytes,1,opt,name=terms,proto3" json:"terms,omitempty"`
+	File  *ChangedFile           `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	// From 1. Zero is the whole file.
+	Hunk          uint32 `protobuf:"varint,3,opt,name=hunk,proto3" json:"hunk,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanRevertRequest) Reset() {
+	*x = PlanRevertRequest{}
+	mi := &file_sdk_pb_workspace_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanRevertRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanRevertRequest) ProtoMessage() {}
+
+func (x *PlanRevertRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_workspace_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanRevertRequest.ProtoReflect.Descriptor instead.
+func (*PlanRevertRequest) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_workspace_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *PlanRevertRequest) GetTerms() *CheckpointTerms {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+func (x *PlanRevertRequest) GetFile() *ChangedFile {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+func (x *PlanRevertRequest) GetHunk() uint32 {
+	if x != nil {
+		return x.Hunk
+	}
+	return 0
+}
+
+type PlanRevertResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For Apply.
+	Plan []byte `protobuf:"bytes,1,opt,name=plan,proto3" json:"plan,omitempty"`
+	// The hunk's first line.
+	Line uint32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	// Why there is no plan, for the user.
+	Refusal       string `protobuf:"bytes,3,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanRevertResponse) Reset() {
+	*x = PlanRevertResponse{}
+	mi := &file_sdk_pb_workspace_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanRevertResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanRevertResponse) ProtoMessage() {}
+
+func (x *PlanRevertResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_workspace_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanRevertResponse.ProtoReflect.Descriptor instead.
+func (*PlanRevertResponse) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_workspace_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *PlanRevertResponse) GetPlan() []byte {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+func (x *PlanRevertResponse) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *PlanRevertResponse) GetRefusal() string {
+	if x != nil {
+		return x.Refusal
+	}
+	return ""
+}
+
 var File_sdk_pb_workspace_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_workspace_proto_rawDesc = "" +
 	"\n" +
-	"\x16sdk/pb/workspace.proto\x12\askep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sdk/pb/checkpoint.proto\"\xef\x01\n" +
+	"\x16sdk/pb/workspace.proto\x12\askep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sdk/pb/checkpoint.proto\x1a\x11sdk/pb/diff.proto\"\xef\x01\n" +
 	"\x0fCheckpointTerms\x12\x16\n" +
 	"\x06folder\x18\x01 \x01(\tR\x06folder\x12\x12\n" +
 	"\x04copy\x18\x02 \x01(\bR\x04copy\x12$\n" +
@@ -933,14 +1279,42 @@ const file_sdk_pb_workspace_proto_rawDesc = "" +
 	"\x04plan\x18\x02 \x01(\fR\x04plan\"S\n" +
 	"\rApplyResponse\x12(\n" +
 	"\x04left\x18\x01 \x03(\v2\x14.skep.v1.RewoundFileR\x04left\x12\x18\n" +
-	"\asettled\x18\x02 \x01(\fR\asettled2\xd3\x02\n" +
+	"\asettled\x18\x02 \x01(\fR\asettled\"\xed\x01\n" +
+	"\x0eCompareRequest\x12.\n" +
+	"\x05terms\x18\x01 \x01(\v2\x18.skep.v1.CheckpointTermsR\x05terms\x12#\n" +
+	"\x05deeds\x18\x02 \x03(\v2\r.skep.v1.DeedR\x05deeds\x12\x16\n" +
+	"\x06undone\x18\x03 \x01(\bR\x06undone\x125\n" +
+	"\x04home\x18\x04 \x03(\v2!.skep.v1.CompareRequest.HomeEntryR\x04home\x1a7\n" +
+	"\tHomeEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"=\n" +
+	"\x0fCompareResponse\x12*\n" +
+	"\achanges\x18\x01 \x01(\v2\x10.skep.v1.ChangesR\achanges\"g\n" +
+	"\vDiffRequest\x12.\n" +
+	"\x05terms\x18\x01 \x01(\v2\x18.skep.v1.CheckpointTermsR\x05terms\x12(\n" +
+	"\x04file\x18\x02 \x01(\v2\x14.skep.v1.ChangedFileR\x04file\"<\n" +
+	"\fDiffResponse\x12\x12\n" +
+	"\x04diff\x18\x01 \x01(\tR\x04diff\x12\x18\n" +
+	"\arefusal\x18\x02 \x01(\tR\arefusal\"\x81\x01\n" +
+	"\x11PlanRevertRequest\x12.\n" +
+	"\x05terms\x18\x01 \x01(\v2\x18.skep.v1.CheckpointTermsR\x05terms\x12(\n" +
+	"\x04file\x18\x02 \x01(\v2\x14.skep.v1.ChangedFileR\x04file\x12\x12\n" +
+	"\x04hunk\x18\x03 \x01(\rR\x04hunk\"V\n" +
+	"\x12PlanRevertResponse\x12\x12\n" +
+	"\x04plan\x18\x01 \x01(\fR\x04plan\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\x12\x18\n" +
+	"\arefusal\x18\x03 \x01(\tR\arefusal2\x8d\x04\n" +
 	"\x10WorkspaceService\x123\n" +
 	"\x04Look\x12\x14.skep.v1.LookRequest\x1a\x15.skep.v1.LookResponse\x123\n" +
 	"\x04Tend\x12\x14.skep.v1.TendRequest\x1a\x15.skep.v1.TendResponse\x123\n" +
 	"\x04Rest\x12\x14.skep.v1.RestRequest\x1a\x15.skep.v1.RestResponse\x123\n" +
 	"\x04Keep\x12\x14.skep.v1.KeepRequest\x1a\x15.skep.v1.KeepResponse\x123\n" +
 	"\x04Plan\x12\x14.skep.v1.PlanRequest\x1a\x15.skep.v1.PlanResponse\x126\n" +
-	"\x05Apply\x12\x15.skep.v1.ApplyRequest\x1a\x16.skep.v1.ApplyResponseB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
+	"\x05Apply\x12\x15.skep.v1.ApplyRequest\x1a\x16.skep.v1.ApplyResponse\x12<\n" +
+	"\aCompare\x12\x17.skep.v1.CompareRequest\x1a\x18.skep.v1.CompareResponse\x123\n" +
+	"\x04Diff\x12\x14.skep.v1.DiffRequest\x1a\x15.skep.v1.DiffResponse\x12E\n" +
+	"\n" +
+	"PlanRevert\x12\x1a.skep.v1.PlanRevertRequest\x1a\x1b.skep.v1.PlanRevertResponseB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
 
 var (
 	file_sdk_pb_workspace_proto_rawDescOnce sync.Once
@@ -954,7 +1328,7 @@ func file_sdk_pb_workspace_proto_rawDescGZIP() []byte {
 	return file_sdk_pb_workspace_proto_rawDescData
 }
 
-var file_sdk_pb_workspace_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_sdk_pb_workspace_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_sdk_pb_workspace_proto_goTypes = []any{
 	(*CheckpointTerms)(nil),       // 0: skep.v1.CheckpointTerms
 	(*LookRequest)(nil),           // 1: skep.v1.LookRequest
@@ -970,44 +1344,67 @@ var file_sdk_pb_workspace_proto_goTypes = []any{
 	(*PlanResponse)(nil),          // 11: skep.v1.PlanResponse
 	(*ApplyRequest)(nil),          // 12: skep.v1.ApplyRequest
 	(*ApplyResponse)(nil),         // 13: skep.v1.ApplyResponse
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(*FileChange)(nil),            // 15: skep.v1.FileChange
-	(*Checkpoint)(nil),            // 16: skep.v1.Checkpoint
-	(*Settlement)(nil),            // 17: skep.v1.Settlement
-	(*RewoundFile)(nil),           // 18: skep.v1.RewoundFile
+	(*CompareRequest)(nil),        // 14: skep.v1.CompareRequest
+	(*CompareResponse)(nil),       // 15: skep.v1.CompareResponse
+	(*DiffRequest)(nil),           // 16: skep.v1.DiffRequest
+	(*DiffResponse)(nil),          // 17: skep.v1.DiffResponse
+	(*PlanRevertRequest)(nil),     // 18: skep.v1.PlanRevertRequest
+	(*PlanRevertResponse)(nil),    // 19: skep.v1.PlanRevertResponse
+	nil,                           // 20: skep.v1.CompareRequest.HomeEntry
+	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
+	(*FileChange)(nil),            // 22: skep.v1.FileChange
+	(*Checkpoint)(nil),            // 23: skep.v1.Checkpoint
+	(*Settlement)(nil),            // 24: skep.v1.Settlement
+	(*RewoundFile)(nil),           // 25: skep.v1.RewoundFile
+	(*Changes)(nil),               // 26: skep.v1.Changes
+	(*ChangedFile)(nil),           // 27: skep.v1.ChangedFile
 }
 var file_sdk_pb_workspace_proto_depIdxs = []int32{
 	0,  // 0: skep.v1.LookRequest.terms:type_name -> skep.v1.CheckpointTerms
-	14, // 1: skep.v1.LookRequest.as_of:type_name -> google.protobuf.Timestamp
-	15, // 2: skep.v1.LookResponse.changes:type_name -> skep.v1.FileChange
+	21, // 1: skep.v1.LookRequest.as_of:type_name -> google.protobuf.Timestamp
+	22, // 2: skep.v1.LookResponse.changes:type_name -> skep.v1.FileChange
 	0,  // 3: skep.v1.TendRequest.terms:type_name -> skep.v1.CheckpointTerms
 	0,  // 4: skep.v1.RestRequest.terms:type_name -> skep.v1.CheckpointTerms
 	0,  // 5: skep.v1.KeepRequest.terms:type_name -> skep.v1.CheckpointTerms
-	16, // 6: skep.v1.KeepRequest.checkpoint:type_name -> skep.v1.Checkpoint
+	23, // 6: skep.v1.KeepRequest.checkpoint:type_name -> skep.v1.Checkpoint
 	0,  // 7: skep.v1.PlanRequest.terms:type_name -> skep.v1.CheckpointTerms
 	10, // 8: skep.v1.PlanRequest.deeds:type_name -> skep.v1.Deed
-	16, // 9: skep.v1.Deed.checkpoint:type_name -> skep.v1.Checkpoint
-	17, // 10: skep.v1.Deed.settlement:type_name -> skep.v1.Settlement
-	18, // 11: skep.v1.PlanResponse.files:type_name -> skep.v1.RewoundFile
+	23, // 9: skep.v1.Deed.checkpoint:type_name -> skep.v1.Checkpoint
+	24, // 10: skep.v1.Deed.settlement:type_name -> skep.v1.Settlement
+	25, // 11: skep.v1.PlanResponse.files:type_name -> skep.v1.RewoundFile
 	0,  // 12: skep.v1.ApplyRequest.terms:type_name -> skep.v1.CheckpointTerms
-	18, // 13: skep.v1.ApplyResponse.left:type_name -> skep.v1.RewoundFile
-	1,  // 14: skep.v1.WorkspaceService.Look:input_type -> skep.v1.LookRequest
-	3,  // 15: skep.v1.WorkspaceService.Tend:input_type -> skep.v1.TendRequest
-	5,  // 16: skep.v1.WorkspaceService.Rest:input_type -> skep.v1.RestRequest
-	7,  // 17: skep.v1.WorkspaceService.Keep:input_type -> skep.v1.KeepRequest
-	9,  // 18: skep.v1.WorkspaceService.Plan:input_type -> skep.v1.PlanRequest
-	12, // 19: skep.v1.WorkspaceService.Apply:input_type -> skep.v1.ApplyRequest
-	2,  // 20: skep.v1.WorkspaceService.Look:output_type -> skep.v1.LookResponse
-	4,  // 21: skep.v1.WorkspaceService.Tend:output_type -> skep.v1.TendResponse
-	6,  // 22: skep.v1.WorkspaceService.Rest:output_type -> skep.v1.RestResponse
-	8,  // 23: skep.v1.WorkspaceService.Keep:output_type -> skep.v1.KeepResponse
-	11, // 24: skep.v1.WorkspaceService.Plan:output_type -> skep.v1.PlanResponse
-	13, // 25: skep.v1.WorkspaceService.Apply:output_type -> skep.v1.ApplyResponse
-	20, // [20:26] is the sub-list for method output_type
-	14, // [14:20] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	25, // 13: skep.v1.ApplyResponse.left:type_name -> skep.v1.RewoundFile
+	0,  // 14: skep.v1.CompareRequest.terms:type_name -> skep.v1.CheckpointTerms
+	10, // 15: skep.v1.CompareRequest.deeds:type_name -> skep.v1.Deed
+	20, // 16: skep.v1.CompareRequest.home:type_name -> skep.v1.CompareRequest.HomeEntry
+	26, // 17: skep.v1.CompareResponse.changes:type_name -> skep.v1.Changes
+	0,  // 18: skep.v1.DiffRequest.terms:type_name -> skep.v1.CheckpointTerms
+	27, // 19: skep.v1.DiffRequest.file:type_name -> skep.v1.ChangedFile
+	0,  // 20: skep.v1.PlanRevertRequest.terms:type_name -> skep.v1.CheckpointTerms
+	27, // 21: skep.v1.PlanRevertRequest.file:type_name -> skep.v1.ChangedFile
+	1,  // 22: skep.v1.WorkspaceService.Look:input_type -> skep.v1.LookRequest
+	3,  // 23: skep.v1.WorkspaceService.Tend:input_type -> skep.v1.TendRequest
+	5,  // 24: skep.v1.WorkspaceService.Rest:input_type -> skep.v1.RestRequest
+	7,  // 25: skep.v1.WorkspaceService.Keep:input_type -> skep.v1.KeepRequest
+	9,  // 26: skep.v1.WorkspaceService.Plan:input_type -> skep.v1.PlanRequest
+	12, // 27: skep.v1.WorkspaceService.Apply:input_type -> skep.v1.ApplyRequest
+	14, // 28: skep.v1.WorkspaceService.Compare:input_type -> skep.v1.CompareRequest
+	16, // 29: skep.v1.WorkspaceService.Diff:input_type -> skep.v1.DiffRequest
+	18, // 30: skep.v1.WorkspaceService.PlanRevert:input_type -> skep.v1.PlanRevertRequest
+	2,  // 31: skep.v1.WorkspaceService.Look:output_type -> skep.v1.LookResponse
+	4,  // 32: skep.v1.WorkspaceService.Tend:output_type -> skep.v1.TendResponse
+	6,  // 33: skep.v1.WorkspaceService.Rest:output_type -> skep.v1.RestResponse
+	8,  // 34: skep.v1.WorkspaceService.Keep:output_type -> skep.v1.KeepResponse
+	11, // 35: skep.v1.WorkspaceService.Plan:output_type -> skep.v1.PlanResponse
+	13, // 36: skep.v1.WorkspaceService.Apply:output_type -> skep.v1.ApplyResponse
+	15, // 37: skep.v1.WorkspaceService.Compare:output_type -> skep.v1.CompareResponse
+	17, // 38: skep.v1.WorkspaceService.Diff:output_type -> skep.v1.DiffResponse
+	19, // 39: skep.v1.WorkspaceService.PlanRevert:output_type -> skep.v1.PlanRevertResponse
+	31, // [31:40] is the sub-list for method output_type
+	22, // [22:31] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_workspace_proto_init() }
@@ -1016,6 +1413,7 @@ func file_sdk_pb_workspace_proto_init() {
 		return
 	}
 	file_sdk_pb_checkpoint_proto_init()
+	file_sdk_pb_diff_proto_init()
 	file_sdk_pb_workspace_proto_msgTypes[10].OneofWrappers = []any{
 		(*Deed_Checkpoint)(nil),
 		(*Deed_Settlement)(nil),
@@ -1026,7 +1424,7 @@ func file_sdk_pb_workspace_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sdk_pb_workspace_proto_rawDesc), len(file_sdk_pb_workspace_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,12 +19,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	WorkspaceService_Look_FullMethodName  = "/skep.v1.WorkspaceService/Look"
-	WorkspaceService_Tend_FullMethodName  = "/skep.v1.WorkspaceService/Tend"
-	WorkspaceService_Rest_FullMethodName  = "/skep.v1.WorkspaceService/Rest"
-	WorkspaceService_Keep_FullMethodName  = "/skep.v1.WorkspaceService/Keep"
-	WorkspaceService_Plan_FullMethodName  = "/skep.v1.WorkspaceService/Plan"
-	WorkspaceService_Apply_FullMethodName = "/skep.v1.WorkspaceService/Apply"
+	WorkspaceService_Look_FullMethodName       = "/skep.v1.WorkspaceService/Look"
+	WorkspaceService_Tend_FullMethodName       = "/skep.v1.WorkspaceService/Tend"
+	WorkspaceService_Rest_FullMethodName       = "/skep.v1.WorkspaceService/Rest"
+	WorkspaceService_Keep_FullMethodName       = "/skep.v1.WorkspaceService/Keep"
+	WorkspaceService_Plan_FullMethodName       = "/skep.v1.WorkspaceService/Plan"
+	WorkspaceService_Apply_FullMethodName      = "/skep.v1.WorkspaceService/Apply"
+	WorkspaceService_Compare_FullMethodName    = "/skep.v1.WorkspaceService/Compare"
+	WorkspaceService_Diff_FullMethodName       = "/skep.v1.WorkspaceService/Diff"
+	WorkspaceService_PlanRevert_FullMethodName = "/skep.v1.WorkspaceService/PlanRevert"
 )
 
 // WorkspaceServiceClient is the client API for WorkspaceService service.
@@ -32,7 +35,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // WorkspaceService keeps copies of a project's files, and puts them back.
-// The project is its working directory. The host makes one call at a time.
+// The project is its working directory. The host makes one call at a time, but for Compare and Diff.
 type WorkspaceServiceClient interface {
 	// Look returns what has changed since the last look, and keeps both versions.
 	Look(ctx context.Context, in *LookRequest, opts ...grpc.CallOption) (*LookResponse, error)
@@ -46,6 +49,12 @@ type WorkspaceServiceClient interface {
 	Plan(ctx context.Context, in *PlanRequest, opts ...grpc.CallOption) (*PlanResponse, error)
 	// Apply carries out a plan, but for the paths that have changed since it was made.
 	Apply(ctx context.Context, in *ApplyRequest, opts ...grpc.CallOption) (*ApplyResponse, error)
+	// Compare lists what some checkpoints did, or how the working tree differs from git's HEAD.
+	Compare(ctx context.Context, in *CompareRequest, opts ...grpc.CallOption) (*CompareResponse, error)
+	// Diff returns the lines of one file that Compare listed.
+	Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (*DiffResponse, error)
+	// PlanRevert works out how to take back such a file, or one hunk of it. It changes nothing in the project.
+	PlanRevert(ctx context.Context, in *PlanRevertRequest, opts ...grpc.CallOption) (*PlanRevertResponse, error)
 }
 
 type workspaceServiceClient struct {
@@ -116,12 +125,42 @@ func (c *workspaceServiceClient) Apply(ctx context.Context, in *ApplyRequest, op
 	return out, nil
 }
 
+func (c *workspaceServiceClient) Compare(ctx context.Context, in *CompareRequest, opts ...grpc.CallOption) (*CompareResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompareResponse)
+	err := c.cc.Invoke(ctx, WorkspaceService_Compare_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *workspaceServiceClient) Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (*DiffResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DiffResponse)
+	err := c.cc.Invoke(ctx, WorkspaceService_Diff_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *workspaceServiceClient) PlanRevert(ctx context.Context, in *PlanRevertRequest, opts ...grpc.CallOption) (*PlanRevertResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PlanRevertResponse)
+	err := c.cc.Invoke(ctx, WorkspaceService_PlanRevert_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // WorkspaceServiceServer is the server API for WorkspaceService service.
 // All implementations must embed UnimplementedWorkspaceServiceServer
 // for forward compatibility.
 //
 // WorkspaceService keeps copies of a project's files, and puts them back.
-// The project is its working directory. The host makes one call at a time.
+// The project is its working directory. The host makes one call at a time, but for Compare and Diff.
 type WorkspaceServiceServer interface {
 	// Look returns what has changed since the last look, and keeps both versions.
 	Look(context.Context, *LookRequest) (*LookResponse, error)
@@ -135,6 +174,12 @@ type WorkspaceServiceServer interface {
 	Plan(context.Context, *PlanRequest) (*PlanResponse, error)
 	// Apply carries out a plan, but for the paths that have changed since it was made.
 	Apply(context.Context, *ApplyRequest) (*ApplyResponse, error)
+	// Compare lists what some checkpoints did, or how the working tree differs from git's HEAD.
+	Compare(context.Context, *CompareRequest) (*CompareResponse, error)
+	// Diff returns the lines of one file that Compare listed.
+	Diff(context.Context, *DiffRequest) (*DiffResponse, error)
+	// PlanRevert works out how to take back such a file, or one hunk of it. It changes nothing in the project.
+	PlanRevert(context.Context, *PlanRevertRequest) (*PlanRevertResponse, error)
 	mustEmbedUnimplementedWorkspaceServiceServer()
 }
 
@@ -162,6 +207,15 @@ func (UnimplementedWorkspaceServiceServer) Plan(context.Context, *PlanRequest) (
 }
 func (UnimplementedWorkspaceServiceServer) Apply(context.Context, *ApplyRequest) (*ApplyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Apply not implemented")
+}
+func (UnimplementedWorkspaceServiceServer) Compare(context.Context, *CompareRequest) (*CompareResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Compare not implemented")
+}
+func (UnimplementedWorkspaceServiceServer) Diff(context.Context, *DiffRequest) (*DiffResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Diff not implemented")
+}
+func (UnimplementedWorkspaceServiceServer) PlanRevert(context.Context, *PlanRevertRequest) (*PlanRevertResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PlanRevert not implemented")
 }
 func (UnimplementedWorkspaceServiceServer) mustEmbedUnimplementedWorkspaceServiceServer() {}
 func (UnimplementedWorkspaceServiceServer) testEmbeddedByValue()                          {}
@@ -292,6 +346,60 @@ func _WorkspaceService_Apply_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WorkspaceService_Compare_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompareRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkspaceServiceServer).Compare(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkspaceService_Compare_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkspaceServiceServer).Compare(ctx, req.(*CompareRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WorkspaceService_Diff_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DiffRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkspaceServiceServer).Diff(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkspaceService_Diff_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkspaceServiceServer).Diff(ctx, req.(*DiffRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WorkspaceService_PlanRevert_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PlanRevertRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkspaceServiceServer).PlanRevert(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkspaceService_PlanRevert_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkspaceServiceServer).PlanRevert(ctx, req.(*PlanRevertRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // WorkspaceService_ServiceDesc is the grpc.ServiceDesc for WorkspaceService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -322,6 +430,18 @@ var WorkspaceService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Apply",
 			Handler:    _WorkspaceService_Apply_Handler,
+		},
+		{
+			MethodName: "Compare",
+			Handler:    _WorkspaceService_Compare_Handler,
+		},
+		{
+			MethodName: "Diff",
+			Handler:    _WorkspaceService_Diff_Handler,
+		},
+		{
+			MethodName: "PlanRevert",
+			Handler:    _WorkspaceService_PlanRevert_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -8,13 +8,15 @@ import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Checkpoint, FileChange, RewoundFile, Settlement } from "./checkpoint_pb";
 import { file_sdk_pb_checkpoint } from "./checkpoint_pb";
+import type { ChangedFile, Changes } from "./diff_pb";
+import { file_sdk_pb_diff } from "./diff_pb";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file sdk/pb/workspace.proto.
  */
 export const file_sdk_pb_workspace: GenFile = /*@__PURE__*/
-  fileDesc("ChZzZGsvcGIvd29ya3NwYWNlLnByb3RvEgdza2VwLnYxIqIBCg9DaGVja3BvaW50VGVybXMSDgoGZm9sZGVyGAEgASgJEgwKBGNvcHkYAiABKAgSFgoObWF4X2ZpbGVfYnl0ZXMYAyABKAQSEQoJbWF4X2J5dGVzGAQgASgEEhEKCWtlZXBfZGF5cxgFIAEoDRIPCgdwcml2YXRlGAYgAygMEhEKCXByb3RlY3RlZBgHIAMoDBIPCgdzY3JhdGNoGAggASgJIoABCgtMb29rUmVxdWVzdBInCgV0ZXJtcxgBIAEoCzIYLnNrZXAudjEuQ2hlY2twb2ludFRlcm1zEg0KBXBhdGhzGAIgAygMEg4KBmFmcmVzaBgDIAEoCBIpCgVhc19vZhgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiVQoMTG9va1Jlc3BvbnNlEiQKB2NoYW5nZXMYASADKAsyEy5za2VwLnYxLkZpbGVDaGFuZ2USDQoFZmlyc3QYAiABKAgSEAoIdW50ZW5kZWQYAyABKAgiNgoLVGVuZFJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcyIgCgxUZW5kUmVzcG9uc2USEAoIdW50ZW5kZWQYASABKAgiNgoLUmVzdFJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcyIdCgxSZXN0UmVzcG9uc2USDQoFc2F2ZWQYASABKAgiXwoLS2VlcFJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcxInCgpjaGVja3BvaW50GAIgASgLMhMuc2tlcC52MS5DaGVja3BvaW50IhoKDEtlZXBSZXNwb25zZRIKCgJpZBgBIAEoDCKRAQoLUGxhblJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcxIcCgVkZWVkcxgCIAMoCzINLnNrZXAudjEuRGVlZBINCgVmb3JjZRgDIAEoCBINCgVkaWZmcxgEIAEoCBINCgVzaG93bhgFIAEoDBIOCgZicmFuY2gYBiABKAkicgoERGVlZBIMCgRub2RlGAEgASgNEikKCmNoZWNrcG9pbnQYAiABKAsyEy5za2VwLnYxLkNoZWNrcG9pbnRIABIpCgpzZXR0bGVtZW50GAMgASgLMhMuc2tlcC52MS5TZXR0bGVtZW50SABCBgoEa2luZCJBCgxQbGFuUmVzcG9uc2USIwoFZmlsZXMYASADKAsyFC5za2VwLnYxLlJld291bmRGaWxlEgwKBHBsYW4YAiABKAwiRQoMQXBwbHlSZXF1ZXN0EicKBXRlcm1zGAEgASgLMhguc2tlcC52MS5DaGVja3BvaW50VGVybXMSDAoEcGxhbhgCIAEoDCJECg1BcHBseVJlc3BvbnNlEiIKBGxlZnQYASADKAsyFC5za2VwLnYxLlJld291bmRGaWxlEg8KB3NldHRsZWQYAiABKAwy0wIKEFdvcmtzcGFjZVNlcnZpY2USMwoETG9vaxIULnNrZXAudjEuTG9va1JlcXVlc3QaFS5za2VwLnYxLkxvb2tSZXNwb25zZRIzCgRUZW5kEhQuc2tlcC52MS5UZW5kUmVxdWVzdBoVLnNrZXAudjEuVGVuZFJlc3BvbnNlEjMKBFJlc3QSFC5za2VwLnYxLlJlc3RSZXF1ZXN0GhUuc2tlcC52MS5SZXN0UmVzcG9uc2USMwoES2VlcBIULnNrZXAudjEuS2VlcFJlcXVlc3QaFS5za2VwLnYxLktlZXBSZXNwb25zZRIzCgRQbGFuEhQuc2tlcC52MS5QbGFuUmVxdWVzdBoVLnNrZXAudjEuUGxhblJlc3BvbnNlEjYKBUFwcGx5EhUuc2tlcC52MS5BcHBseVJlcXVlc3QaFi5za2VwLnYxLkFwcGx5UmVzcG9uc2VCI1ohZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvc2RrL3BiYgZwcm90bzM", [file_google_protobuf_timestamp, file_sdk_pb_checkpoint]);
+  fileDesc("ChZzZGsvcGIvd29ya3NwYWNlLnByb3RvEgdza2VwLnYxIqIBCg9DaGVja3BvaW50VGVybXMSDgoGZm9sZGVyGAEgASgJEgwKBGNvcHkYAiABKAgSFgoObWF4X2ZpbGVfYnl0ZXMYAyABKAQSEQoJbWF4X2J5dGVzGAQgASgEEhEKCWtlZXBfZGF5cxgFIAEoDRIPCgdwcml2YXRlGAYgAygMEhEKCXByb3RlY3RlZBgHIAMoDBIPCgdzY3JhdGNoGAggASgJIoABCgtMb29rUmVxdWVzdBInCgV0ZXJtcxgBIAEoCzIYLnNrZXAudjEuQ2hlY2twb2ludFRlcm1zEg0KBXBhdGhzGAIgAygMEg4KBmFmcmVzaBgDIAEoCBIpCgVhc19vZhgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiVQoMTG9va1Jlc3BvbnNlEiQKB2NoYW5nZXMYASADKAsyEy5za2VwLnYxLkZpbGVDaGFuZ2USDQoFZmlyc3QYAiABKAgSEAoIdW50ZW5kZWQYAyABKAgiNgoLVGVuZFJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcyIgCgxUZW5kUmVzcG9uc2USEAoIdW50ZW5kZWQYASABKAgiNgoLUmVzdFJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcyIdCgxSZXN0UmVzcG9uc2USDQoFc2F2ZWQYASABKAgiXwoLS2VlcFJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcxInCgpjaGVja3BvaW50GAIgASgLMhMuc2tlcC52MS5DaGVja3BvaW50IhoKDEtlZXBSZXNwb25zZRIKCgJpZBgBIAEoDCKRAQoLUGxhblJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcxIcCgVkZWVkcxgCIAMoCzINLnNrZXAudjEuRGVlZBINCgVmb3JjZRgDIAEoCBINCgVkaWZmcxgEIAEoCBINCgVzaG93bhgFIAEoDBIOCgZicmFuY2gYBiABKAkicgoERGVlZBIMCgRub2RlGAEgASgNEikKCmNoZWNrcG9pbnQYAiABKAsyEy5za2VwLnYxLkNoZWNrcG9pbnRIABIpCgpzZXR0bGVtZW50GAMgASgLMhMuc2tlcC52MS5TZXR0bGVtZW50SABCBgoEa2luZCJBCgxQbGFuUmVzcG9uc2USIwoFZmlsZXMYASADKAsyFC5za2VwLnYxLlJld291bmRGaWxlEgwKBHBsYW4YAiABKAwiRQoMQXBwbHlSZXF1ZXN0EicKBXRlcm1zGAEgASgLMhguc2tlcC52MS5DaGVja3BvaW50VGVybXMSDAoEcGxhbhgCIAEoDCJECg1BcHBseVJlc3BvbnNlEiIKBGxlZnQYASADKAsyFC5za2VwLnYxLlJld291bmRGaWxlEg8KB3NldHRsZWQYAiABKAwixQEKDkNvbXBhcmVSZXF1ZXN0EicKBXRlcm1zGAEgASgLMhguc2tlcC52MS5DaGVja3BvaW50VGVybXMSHAoFZGVlZHMYAiADKAsyDS5za2VwLnYxLkRlZWQSDgoGdW5kb25lGAMgASgIEi8KBGhvbWUYBCADKAsyIS5za2VwLnYxLkNvbXBhcmVSZXF1ZXN0LkhvbWVFbnRyeRorCglIb21lRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgMOgI4ASI0Cg9Db21wYXJlUmVzcG9uc2USIQoHY2hhbmdlcxgBIAEoCzIQLnNrZXAudjEuQ2hhbmdlcyJaCgtEaWZmUmVxdWVzdBInCgV0ZXJtcxgBIAEoCzIYLnNrZXAudjEuQ2hlY2twb2ludFRlcm1zEiIKBGZpbGUYAiABKAsyFC5za2VwLnYxLkNoYW5nZWRGaWxlIi0KDERpZmZSZXNwb25zZRIMCgRkaWZmGAEgASgJEg8KB3JlZnVzYWwYAiABKAkibgoRUGxhblJldmVydFJlcXVlc3QSJwoFdGVybXMYASABKAsyGC5za2VwLnYxLkNoZWNrcG9pbnRUZXJtcxIiCgRmaWxlGAIgASgLMhQuc2tlcC52MS5DaGFuZ2VkRmlsZRIMCgRodW5rGAMgASgNIkEKElBsYW5SZXZlcnRSZXNwb25zZRIMCgRwbGFuGAEgASgMEgwKBGxpbmUYAiABKA0SDwoHcmVmdXNhbBgDIAEoCTKNBAoQV29ya3NwYWNlU2VydmljZRIzCgRMb29rEhQuc2tlcC52MS5Mb29rUmVxdWVzdBoVLnNrZXAudjEuTG9va1Jlc3BvbnNlEjMKBFRlbmQSFC5za2VwLnYxLlRlbmRSZXF1ZXN0GhUuc2tlcC52MS5UZW5kUmVzcG9uc2USMwoEUmVzdBIULnNrZXAudjEuUmVzdFJlcXVlc3QaFS5za2VwLnYxLlJlc3RSZXNwb25zZRIzCgRLZWVwEhQuc2tlcC52MS5LZWVwUmVxdWVzdBoVLnNrZXAudjEuS2VlcFJlc3BvbnNlEjMKBFBsYW4SFC5za2VwLnYxLlBsYW5SZXF1ZXN0GhUuc2tlcC52MS5QbGFuUmVzcG9uc2USNgoFQXBwbHkSFS5za2VwLnYxLkFwcGx5UmVxdWVzdBoWLnNrZXAudjEuQXBwbHlSZXNwb25zZRI8CgdDb21wYXJlEhcuc2tlcC52MS5Db21wYXJlUmVxdWVzdBoYLnNrZXAudjEuQ29tcGFyZVJlc3BvbnNlEjMKBERpZmYSFC5za2VwLnYxLkRpZmZSZXF1ZXN0GhUuc2tlcC52MS5EaWZmUmVzcG9uc2USRQoKUGxhblJldmVydBIaLnNrZXAudjEuUGxhblJldmVydFJlcXVlc3QaGy5za2VwLnYxLlBsYW5SZXZlcnRSZXNwb25zZUIjWiFnaXRodWIuY29tL3NrZXAtYWdlbnQvc2tlcC9zZGsvcGJiBnByb3RvMw", [file_google_protobuf_timestamp, file_sdk_pb_checkpoint, file_sdk_pb_diff]);
 
 /**
  * CheckpointTerms are what each call works under.
@@ -415,8 +417,175 @@ export const ApplyResponseSchema: GenMessage<ApplyResponse> = /*@__PURE__*/
   messageDesc(file_sdk_pb_workspace, 13);
 
 /**
+ * @generated from message skep.v1.CompareRequest
+ */
+export type CompareRequest = Message<"skep.v1.CompareRequest"> & {
+  /**
+   * @generated from field: skep.v1.CheckpointTerms terms = 1;
+   */
+  terms?: CheckpointTerms | undefined;
+
+  /**
+   * Oldest first. With none, it is the working tree that is compared.
+   *
+   * @generated from field: repeated skep.v1.Deed deeds = 2;
+   */
+  deeds: Deed[];
+
+  /**
+   * List also the files that have since been put back.
+   *
+   * @generated from field: bool undone = 3;
+   */
+  undone: boolean;
+
+  /**
+   * The user's git settings, by path below their home folder.
+   *
+   * @generated from field: map<string, bytes> home = 4;
+   */
+  home: { [key: string]: Uint8Array };
+};
+
+/**
+ * Describes the message skep.v1.CompareRequest.
+ * Use `create(CompareRequestSchema)` to create a new message.
+ */
+export const CompareRequestSchema: GenMessage<CompareRequest> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_workspace, 14);
+
+/**
+ * @generated from message skep.v1.CompareResponse
+ */
+export type CompareResponse = Message<"skep.v1.CompareResponse"> & {
+  /**
+   * Absent if the working tree is in no repository.
+   *
+   * @generated from field: skep.v1.Changes changes = 1;
+   */
+  changes?: Changes | undefined;
+};
+
+/**
+ * Describes the message skep.v1.CompareResponse.
+ * Use `create(CompareResponseSchema)` to create a new message.
+ */
+export const CompareResponseSchema: GenMessage<CompareResponse> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_workspace, 15);
+
+/**
+ * @generated from message skep.v1.DiffRequest
+ */
+export type DiffRequest = Message<"skep.v1.DiffRequest"> & {
+  /**
+   * @generated from field: skep.v1.CheckpointTerms terms = 1;
+   */
+  terms?: CheckpointTerms | undefined;
+
+  /**
+   * @generated from field: skep.v1.ChangedFile file = 2;
+   */
+  file?: ChangedFile | undefined;
+};
+
+/**
+ * Describes the message skep.v1.DiffRequest.
+ * Use `create(DiffRequestSchema)` to create a new message.
+ */
+export const DiffRequestSchema: GenMessage<DiffRequest> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_workspace, 16);
+
+/**
+ * @generated from message skep.v1.DiffResponse
+ */
+export type DiffResponse = Message<"skep.v1.DiffResponse"> & {
+  /**
+   * The hunks of a unified diff.
+   *
+   * @generated from field: string diff = 1;
+   */
+  diff: string;
+
+  /**
+   * Why there are none after all, for the user.
+   *
+   * @generated from field: string refusal = 2;
+   */
+  refusal: string;
+};
+
+/**
+ * Describes the message skep.v1.DiffResponse.
+ * Use `create(DiffResponseSchema)` to create a new message.
+ */
+export const DiffResponseSchema: GenMessage<DiffResponse> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_workspace, 17);
+
+/**
+ * @generated from message skep.v1.PlanRevertRequest
+ */
+export type PlanRevertRequest = Message<"skep.v1.PlanRevertRequest"> & {
+  /**
+   * @generated from field: skep.v1.CheckpointTerms terms = 1;
+   */
+  terms?: CheckpointTerms | undefined;
+
+  /**
+   * @generated from field: skep.v1.ChangedFile file = 2;
+   */
+  file?: ChangedFile | undefined;
+
+  /**
+   * From 1. Zero is the whole file.
+   *
+   * @generated from field: uint32 hunk = 3;
+   */
+  hunk: number;
+};
+
+/**
+ * Describes the message skep.v1.PlanRevertRequest.
+ * Use `create(PlanRevertRequestSchema)` to create a new message.
+ */
+export const PlanRevertRequestSchema: GenMessage<PlanRevertRequest> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_workspace, 18);
+
+/**
+ * @generated from message skep.v1.PlanRevertResponse
+ */
+export type PlanRevertResponse = Message<"skep.v1.PlanRevertResponse"> & {
+  /**
+   * For Apply.
+   *
+   * @generated from field: bytes plan = 1;
+   */
+  plan: Uint8Array;
+
+  /**
+   * The hunk's first line.
+   *
+   * @generated from field: uint32 line = 2;
+   */
+  line: number;
+
+  /**
+   * Why there is no plan, for the user.
+   *
+   * @generated from field: string refusal = 3;
+   */
+  refusal: string;
+};
+
+/**
+ * Describes the message skep.v1.PlanRevertResponse.
+ * Use `create(PlanRevertResponseSchema)` to create a new message.
+ */
+export const PlanRevertResponseSchema: GenMessage<PlanRevertResponse> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_workspace, 19);
+
+/**
  * WorkspaceService keeps copies of a project's files, and puts them back.
- * The project is its working directory. The host makes one call at a time.
+ * The project is its working directory. The host makes one call at a time, but for Compare and Diff.
  *
  * @generated from service skep.v1.WorkspaceService
  */
@@ -480,6 +649,36 @@ export const WorkspaceService: GenService<{
     methodKind: "unary";
     input: typeof ApplyRequestSchema;
     output: typeof ApplyResponseSchema;
+  },
+  /**
+   * Compare lists what some checkpoints did, or how the working tree differs from git's HEAD.
+   *
+   * @generated from rpc skep.v1.WorkspaceService.Compare
+   */
+  compare: {
+    methodKind: "unary";
+    input: typeof CompareRequestSchema;
+    output: typeof CompareResponseSchema;
+  },
+  /**
+   * Diff returns the lines of one file that Compare listed.
+   *
+   * @generated from rpc skep.v1.WorkspaceService.Diff
+   */
+  diff: {
+    methodKind: "unary";
+    input: typeof DiffRequestSchema;
+    output: typeof DiffResponseSchema;
+  },
+  /**
+   * PlanRevert works out how to take back such a file, or one hunk of it. It changes nothing in the project.
+   *
+   * @generated from rpc skep.v1.WorkspaceService.PlanRevert
+   */
+  planRevert: {
+    methodKind: "unary";
+    input: typeof PlanRevertRequestSchema;
+    output: typeof PlanRevertResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_sdk_pb_workspace, 0);
