@@ -76,11 +76,11 @@ func describeHolder(h *apipb.Holder) string {
 		}
 		row(files.GetAccess(), wrap(append([]string{what + ":"}, files.GetPaths()...), 88)...)
 	}
-	row("network", h.GetNetwork()...)
-	row("secrets", h.GetSecrets()...)
+	row("network", reachLines(h.GetNetwork())...)
+	row("secrets", reachLines(h.GetSecrets())...)
 	row("programs", h.GetPrograms()...)
 	if len(h.GetReceives()) > 0 {
-		row("receives", h.GetReceives()...)
+		row("receives", reachLines(h.GetReceives())...)
 	}
 	if len(h.GetLimits()) > 0 {
 		row("limits", h.GetLimits()...)
@@ -92,6 +92,20 @@ func describeHolder(h *apipb.Holder) string {
 		row("enforced", "all of this, by the operating system")
 	}
 	return out.String()
+}
+
+func reachLines(reaches []*apipb.Reach) (lines []string) {
+	for _, reach := range reaches {
+		line := reach.GetName()
+		if reach.GetDetail() != "" {
+			line += ", " + reach.GetDetail()
+		}
+		if reach.GetBy() != "" {
+			line += " (by " + reach.GetBy() + ")"
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // wrap joins words into lines of about the given width.

@@ -23,6 +23,8 @@ type Service struct {
 	Sessions  *session.Sessions
 	Equipment *equip.Equipment
 	Terminals *terminal.Terminals
+
+	hashes hashes
 }
 
 // Handler returns the Connect routes of every service. They check nothing of the caller: see [Service.Guard].
@@ -38,6 +40,7 @@ func (s *Service) Handler() http.Handler {
 		})))
 	mux := http.NewServeMux()
 	mux.Handle(apipb.NewSkepServiceHandler(s, options))
+	mux.Handle(apipb.NewProcessServiceHandler(s, options))
 	return mux
 }
 

@@ -1,12 +1,13 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/skep-agent/skep/host/api/apipb"
 	"github.com/skep-agent/skep/host/grant"
@@ -58,7 +59,7 @@ func (s *Service) ListPermissions(ctx context.Context, req *apipb.ListPermission
 			return nil, err
 		}
 		holder := describe(p, confinement)
-		if holder.Hash, err = p.Hash(); err != nil {
+		if holder.Hash, err = s.hashes.of(p); err != nil {
 			return nil, err
 		}
 		if confinement.Permissions.AnyProgram && !isUnconfined(holder) {
@@ -91,14 +92,16 @@ func (s *Service) inspect(ctx context.Context, root, session string) (*guard.Ses
 
 func (s *Service) hostHolder(list *models.List) *apipb.Holder {
 	host := &apipb.Holder{
-		Name:     "host",
-		Files:    []*apipb.FileAccess{{What: policy.WhatSkep, Access: string(policy.Write), Paths: s.Equipment.Folders.Private()}},
-		Network:  []string{"for the gateway, for sign-ins, and to look for local servers"},
-		Programs: []string{"the plugins below", "git, only to parse its config", "a command that you choose to run yourself, with all your rights"},
+		Name:     hostName,
+		Group:    groupYours,
+		Files:    []*apipb.FileAccess{fileAccess(policy.WhatSkep, policy.Write, "", s.Equipment.Folders.Private()...)},
+		Network:  []*apipb.Reach{{Name: anyHost, Detail: "for the gateway, for sign-ins, and to look for local servers"}},
+		Receives: []*apipb.Reach{{Name: conversation, Detail: "which it keeps"}},
+		Programs: []string{"the plugins", "git, only to parse its config", "a command that you choose to run yourself, with all your rights"},
 	}
 	for _, p := range list.Providers {
 		if source := p.KeySource(); source != "" {
-			host.Secrets = append(host.Secrets, fmt.Sprintf("the key of %s, from %s", p.Name, source))
+			host.Secrets = append(host.Secrets, &apipb.Reach{Name: "the key of " + p.Name, Detail: "from " + source})
 		}
 	}
 	return host
@@ -109,15 +112,15 @@ var commandBoundaries = []sandbox.Boundary{sandbox.Loopback, sandbox.Ports, sand
 
 func describe(plug *plugin.Plugin, c plugin.Confinement) *apipb.Holder {
 	p := c.Permissions
-	holder := &apipb.Holder{Name: plug.Name, Runner: c.Runner.Name(), Programs: p.Programs}
+	holder := &apipb.Holder{Name: plug.Name, Group: groupOf(plug), Runner: c.Runner.Name(), Programs: p.Programs}
 	for _, tool := range plug.Tools {
 		holder.Tools = append(holder.Tools, tool.Name)
 	}
 	if plug.Strategy {
-		holder.Receives = append(holder.Receives, "the conversation, in a project that chooses it")
+		holder.Receives = append(holder.Receives, &apipb.Reach{Name: conversation, Detail: "in a project that chooses it"})
 	}
 	if plug.Permissions.Model {
-		holder.Receives = append(holder.Receives, "answers from your model, at your cost")
+		holder.Receives = append(holder.Receives, &apipb.Reach{Name: yourModel, Detail: "which answers it at your cost"})
 	}
 	for _, gap := range c.Runner.Gaps() {
 		forProject := gap.Boundary == sandbox.PrivateFiles || gap.Boundary == sandbox.ProtectedFiles
@@ -130,12 +133,12 @@ func describe(plug *plugin.Plugin, c plugin.Confinement) *apipb.Holder {
 	}
 	addFiles := func(what string, access policy.Access, by string, paths ...string) {
 		if len(paths) > 0 {
-			holder.Files = append(holder.Files, &apipb.FileAccess{What: what, Access: string(access), Paths: paths, By: by})
+			holder.Files = append(holder.Files, fileAccess(what, access, by, paths...))
 		}
 	}
 	if isUnconfined(holder) {
-		addFiles("all that you can", policy.Write, "your settings", "/")
-		holder.Network, holder.Secrets, holder.Programs = []string{"any"}, []string{"all of yours"}, []string{"any"}
+		addFiles(whatEverything, policy.Write, "your settings", "/")
+		holder.Network, holder.Secrets, holder.Programs = []*apipb.Reach{{Name: anyHost}}, []*apipb.Reach{{Name: "all your secrets"}}, []string{"any"}
 		return holder
 	}
 	for _, files := range p.Files {
@@ -152,13 +155,13 @@ func describe(plug *plugin.Plugin, c plugin.Confinement) *apipb.Holder {
 		shared := cache.Shared && has(sandbox.SharedCaches)
 		caches[shared] = append(caches[shared], cache.Path)
 	}
-	addFiles("a private home and temp, in place of", policy.Write, "", p.Home, "/tmp")
-	addFiles("copies of your settings, less secrets", policy.Read, "", slices.Sorted(maps.Keys(p.HomeFiles))...)
-	addFiles("your package caches, with this project's changes kept apart", policy.Read, "", caches[true]...)
-	addFiles("this project's own caches, in place of", policy.Write, "", caches[false]...)
+	addFiles(whatHome, policy.Write, "", p.Home, "/tmp")
+	addFiles(whatSettings, policy.Read, "", slices.Sorted(maps.Keys(p.HomeFiles))...)
+	addFiles(whatSharedCaches, policy.Read, "", caches[true]...)
+	addFiles(whatOwnCaches, policy.Write, "", caches[false]...)
 	holder.Programs = []string{"any that it can read"}
 	if has(sandbox.Loopback) {
-		holder.Network = []string{"its own loopback"}
+		holder.Network = []*apipb.Reach{{Name: "its own loopback", Own: true}}
 	}
 	return holder
 }
@@ -171,12 +174,11 @@ func isUnconfined(holder *apipb.Holder) bool {
 func addGrants(holder *apipb.Holder, grants []*pb.Grant, at grant.Place) {
 	for _, g := range grants {
 		p := g.GetPermission()
-		line := fmt.Sprintf("%s (by %s)", cmp.Or(strings.Join(policy.PackageHosts(p.GetTarget()), ", "), p.GetTarget()), g.GetBy())
 		switch p.GetKind() {
 		case grant.Net:
-			holder.Network = append(holder.Network, line)
+			holder.Network = append(holder.Network, &apipb.Reach{Name: p.GetTarget(), Detail: strings.Join(policy.PackageHosts(p.GetTarget()), ", "), By: g.GetBy()})
 		case grant.Env:
-			holder.Secrets = append(holder.Secrets, "$"+line)
+			holder.Secrets = append(holder.Secrets, &apipb.Reach{Name: "$" + p.GetTarget(), By: g.GetBy()})
 		case grant.Socket:
 			holder.Programs = append(holder.Programs, at.Meaning(p))
 		}
@@ -187,9 +189,12 @@ func addEndpoints(holder *apipb.Holder, p *plugin.Plugin, ready []*models.Model)
 	for _, api := range p.APIs {
 		for _, m := range ready {
 			if m.GetApi() == api.Name && m.URL != nil {
-				holder.Network = append(holder.Network, fmt.Sprintf("%s through the gateway: %s", m.Endpoint(), strings.Join(api.Routes, ", ")))
+				holder.Network = append(holder.Network, &apipb.Reach{Name: m.Endpoint(), Detail: "through the gateway: " + strings.Join(api.Routes, ", ")})
 			}
 		}
 	}
-	holder.Network = slices.Compact(holder.Network)
+	holder.Network = slices.CompactFunc(holder.Network, func(a, b *apipb.Reach) bool { return proto.Equal(a, b) })
+	if len(p.APIs) > 0 && len(holder.GetNetwork()) > 0 {
+		holder.Receives = append(holder.Receives, &apipb.Reach{Name: conversation, Detail: "when you use one of its models"})
+	}
 }

@@ -85,13 +85,16 @@ func describeTerminal(t *terminal.Terminal) *apipb.Terminal {
 	return &apipb.Terminal{Id: t.ID, Shell: pb.ValidText(t.Shell)}
 }
 
+const terminalName = "your terminal"
+
 func terminalHolder() *apipb.Holder {
 	return &apipb.Holder{
-		Name:     "your terminal",
-		Files:    []*apipb.FileAccess{{What: "all that you can", Access: string(policy.Write), Paths: []string{"/"}}},
-		Network:  []string{"any"},
-		Secrets:  []string{"your variables, less the providers' keys"},
+		Name:     terminalName,
+		Group:    groupYours,
+		Files:    []*apipb.FileAccess{fileAccess(whatEverything, policy.Write, "", "/")},
+		Network:  []*apipb.Reach{{Name: anyHost}},
+		Secrets:  []*apipb.Reach{{Name: "your variables", Detail: "less the providers' keys"}},
 		Programs: []string{"your login shell, once you start it in the window, and all that you run there"},
-		Receives: []string{"what you type, and nothing from a model or a tool"},
+		Receives: []*apipb.Reach{{Name: "what you type", Detail: "and nothing from a model or a tool", Own: true}},
 	}
 }

@@ -59,7 +59,8 @@ func (e *Equipment) memory(s *pb.Session, m *model, terms *guard.Terms) (*sessio
 		}
 		// Each session has its own process, so a strategy can't carry one's words into another.
 		instance := e.Supervisor.Use(plugin.Spec{
-			Plugin: p, Owner: s.GetId(), Confine: func(context.Context) (plugin.Confinement, error) { return e.Provider(p) },
+			Plugin: p, Owner: s.GetId(), Project: s.GetProject(), Session: s.GetId(),
+			Confine: func(context.Context) (plugin.Confinement, error) { return e.Provider(p) },
 		})
 		defer instance.Release()
 		if p.Permissions.Model {

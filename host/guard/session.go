@@ -137,14 +137,29 @@ func (s *Session) Use(p *plugin.Plugin) (call Tools, release func()) {
 		old.instance.Stop()
 	}
 	t.instance = s.Supervisor.Use(plugin.Spec{
-		Plugin: p, Owner: fmt.Sprintf("%p %t", s, t.unconfined),
-		State: t.state, Caches: filepath.Join(s.state, "caches", p.Name), Network: gateway.Proxy{Gateway: s.Gateway, Rules: s},
+		Plugin: p, Owner: fmt.Sprintf("%p %t", s, t.unconfined), Project: s.place.Project, Session: s.id,
+		Restarted: func(endedJobs bool) { s.restarted(p, endedJobs) },
+		State:     t.state, Caches: filepath.Join(s.state, "caches", p.Name), Network: gateway.Proxy{Gateway: s.Gateway, Rules: s},
 		Confine: func(ctx context.Context) (plugin.Confinement, error) { return s.confine(ctx, p, t.unconfined) },
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tools[p.Name] = t
 	return func(ctx context.Context, call Call) (*pb.ToolResult, error) { return s.call(ctx, t, call) }, t.instance.Release
+}
+
+// restarted notes that the plugin has a new process, which has the permissions of its own launch.
+func (s *Session) restarted(p *plugin.Plugin, endedJobs bool) {
+	s.holding.Lock()
+	for _, t := range s.allTools() {
+		if t.plugin.Name == p.Name {
+			t.held = nil
+		}
+	}
+	s.holding.Unlock()
+	if endedJobs {
+		s.tell("The user restarted the sandbox, so its commands and background jobs were stopped.")
+	}
 }
 
 // unconfines reports whether the user's settings take the plugin out of the sandbox. They can for shell alone.

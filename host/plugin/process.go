@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os/exec"
 	"slices"
@@ -27,7 +28,7 @@ type process struct {
 	ctx  context.Context
 	stop context.CancelFunc
 
-	replaced atomic.Bool // whether it was stopped to make way for another
+	cause atomic.Pointer[pb.Error] // why the host stopped it, if it did
 
 	started  chan struct{} // closed once conn and confined are set
 	conn     *grpc.ClientConn
@@ -42,6 +43,11 @@ func newProcess(ctx context.Context) *process {
 	p := &process{started: make(chan struct{}), done: make(chan struct{})}
 	p.ctx, p.stop = context.WithCancel(ctx)
 	return p
+}
+
+func (p *process) stopFor(cause *pb.Error) {
+	p.cause.Store(cause)
+	p.stop()
 }
 
 func (p *process) ended() bool { return isClosed(p.done) }
@@ -65,8 +71,15 @@ func (p *process) run(i *Instance, delay time.Duration) {
 	case <-p.ctx.Done():
 		p.err = errClosed
 	}
-	if p.replaced.Load() {
-		p.err = ErrReplaced
+	switch cause := p.cause.Load(); cause {
+	case nil:
+		i.log.add(pb.AsError(p.err).GetMessage(), false)
+	case ErrReplaced:
+		p.err = cause
+		i.log.add("Stopped.", false)
+	default:
+		p.err = cause
+		i.log.add("Stopped. "+cause.GetMessage(), false)
 	}
 	p.endedAt = time.Now()
 }
@@ -96,8 +109,8 @@ func (p *process) serve(i *Instance) error {
 		SkipHostEnv:      true,
 		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: s.state},
 		Logger:           s.log,
-		Stderr:           &stderr,
-		SyncStderr:       s.log.Named(plugin.Name).StandardWriter(&hclog.StandardLoggerOptions{InferLevels: true}),
+		Stderr:           io.MultiWriter(&stderr, &lineWriter{log: i.log}),
+		SyncStderr:       io.MultiWriter(&lineWriter{log: i.log}, s.log.Named(plugin.Name).StandardWriter(&hclog.StandardLoggerOptions{InferLevels: true})),
 		GRPCDialOptions: []grpc.DialOption{
 			grpc.WithContextDialer(confined.dial),
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(sdk.MaxMessageSize)),
@@ -141,6 +154,7 @@ func (p *process) serve(i *Instance) error {
 	}
 
 	p.conn, p.confined = protocol.(*goplugin.GRPCClient).Conn, confined.process
+	i.log.add(fmt.Sprintf("Started, with the runner %s.", confinement.Runner.Name()), false)
 	close(p.started)
 	<-confined.exited
 	if limit, ok := errors.AsType[*pb.Error](confined.exit); ok {

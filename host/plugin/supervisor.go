@@ -44,6 +44,7 @@ type Supervisor struct {
 
 	mu        sync.Mutex // also guards each instance
 	instances map[instanceKey]*Instance
+	logs      map[logKey]*recentLog
 }
 
 type instanceKey struct{ plugin, owner string }
@@ -52,7 +53,7 @@ var errClosed = errors.New("the host is closing")
 
 // NewSupervisor returns a supervisor that keeps its instances' files in the folder state.
 func NewSupervisor(state string, log hclog.Logger, timing Timing) *Supervisor {
-	s := &Supervisor{state: state, log: log, instances: map[instanceKey]*Instance{}, timing: Timing{
+	s := &Supervisor{state: state, log: log, instances: map[instanceKey]*Instance{}, logs: map[logKey]*recentLog{}, timing: Timing{
 		Handshake: cmp.Or(timing.Handshake, 15*time.Second),
 		Idle:      cmp.Or(timing.Idle, 10*time.Minute),
 		Backoff:   cmp.Or(timing.Backoff, 200*time.Millisecond),
@@ -75,6 +76,8 @@ type Spec struct {
 	Plugin *Plugin
 	// Owner tells a plugin's instances apart: a session for tools, an endpoint for a provider.
 	Owner string
+	// Project and Session say whom it serves, for the user to see. Empty means any.
+	Project, Session string
 	// Confine is asked before each launch.
 	Confine func(context.Context) (Confinement, error)
 	// State, Caches and Network are as in [sandbox.Spec]. With no State, it lasts as long as the host.
@@ -82,6 +85,8 @@ type Spec struct {
 	Network       sandbox.Network
 	// Gateway, if set, answers on the instance's gateway socket.
 	Gateway http.Handler
+	// Restarted, if set, is told that the user has had the process replaced.
+	Restarted func(endedJobs bool)
 }
 
 // A Confinement is what a process is held to, and by what.
@@ -95,6 +100,8 @@ type Instance struct {
 	supervisor *Supervisor
 	spec       Spec
 	state      string
+	id         int
+	log        *recentLog
 
 	process  *process
 	users    int
@@ -113,6 +120,7 @@ func (s *Supervisor) Use(spec Spec) *Instance {
 	if i == nil {
 		i = &Instance{supervisor: s, spec: spec, state: cmp.Or(spec.State, filepath.Join(s.state, strconv.Itoa(len(s.instances))))}
 		s.instances[key] = i
+		i.id, i.log = len(s.instances), s.recentLog(spec)
 	}
 	if i.users++; i.idle != nil {
 		i.idle.Stop()
@@ -140,6 +148,8 @@ func (i *Instance) Release() {
 // maxIdle is how many processes wait for their next run. Past that, the oldest stop early.
 const maxIdle = 12
 
+var errIdle = &pb.Error{Message: "It was idle."}
+
 func (i *Instance) stopIfIdle() {
 	s := i.supervisor
 	running := i.Running()
@@ -151,7 +161,7 @@ func (i *Instance) stopIfIdle() {
 	case busy:
 		i.idle.Reset(s.timing.Idle)
 	default:
-		i.process.stop()
+		i.process.stopFor(errIdle)
 		i.process = nil
 	}
 }
@@ -178,14 +188,15 @@ func (i *Instance) running() *process {
 var ErrReplaced = &pb.Error{Message: "The sandbox was ended during this call."}
 
 // Stop ends the process, if there is one, and waits until it is gone. The next call starts another.
-func (i *Instance) Stop() {
+func (i *Instance) Stop() { i.end(ErrReplaced) }
+
+func (i *Instance) end(cause *pb.Error) {
 	i.supervisor.mu.Lock()
 	p := i.process
 	i.process = nil
 	i.supervisor.mu.Unlock()
 	if p != nil {
-		p.replaced.Store(true)
-		p.stop()
+		p.stopFor(cause)
 		<-p.done
 	}
 }

@@ -44,6 +44,13 @@ const (
 	WhatWorktree    = "the rest of the checkout"
 	WhatSkills      = "your skills"
 	WhatOutput      = "this session's long output"
+	WhatCheckpoints = "this project's checkpoints"
+	WhatGitConfig   = "a copy of git's config, from which safe changes are taken"
+	WhatOwn         = "its own folder"
+	WhatSystem      = "system"
+	WhatToolchains  = "toolchains"
+	WhatPrograms    = "programs and libraries"
+	WhatIgnores     = "the repository, for what git tracks and ignores"
 )
 
 // Resolve returns the plugin's permissions.
@@ -59,12 +66,12 @@ func Resolve(r Request) Permissions {
 	}
 	p.hide(WhatSkep, r.Machine.Private...)
 	if r.Asked.Checkpoints {
-		p.add("this project's checkpoints", Write, r.Checkpoints...)
+		p.add(WhatCheckpoints, Write, r.Checkpoints...)
 	}
 	for _, stand := range slices.Sorted(maps.Values(p.Shadows)) {
-		p.add("a copy of git's config, from which safe changes are taken", Write, filepath.Dir(stand))
+		p.add(WhatGitConfig, Write, filepath.Dir(stand))
 	}
-	p.add("its own folder", Read, r.Dir)
+	p.add(WhatOwn, Read, r.Dir)
 	return p
 }
 
@@ -75,8 +82,8 @@ func (p *Permissions) addCommands(r Request) {
 	maps.Copy(p.HomeFiles, m.HomeFiles)
 	// What is harmless in git's system config comes with the user's own settings.
 	p.Env = append(slices.Clone(m.Env), "GIT_CONFIG_NOSYSTEM=1", fmt.Sprint(sdk.OutputLimitEnv, "=", r.Limits.OutputMB))
-	p.add("system", Read, m.System...)
-	p.add("toolchains", Read, m.Toolchains...)
+	p.add(WhatSystem, Read, m.System...)
+	p.add(WhatToolchains, Read, m.Toolchains...)
 }
 
 func (p *Permissions) addPrograms(r Request) {
@@ -86,7 +93,7 @@ func (p *Permissions) addPrograms(r Request) {
 		folders = append(folders, filepath.Dir(r.Machine.Programs[name]))
 	}
 	p.Env = []string{"PATH=" + strings.Join(folders, string(filepath.ListSeparator))}
-	p.add("programs and libraries", Read, slices.Concat(p.Programs, r.Machine.Libraries)...)
+	p.add(WhatPrograms, Read, slices.Concat(p.Programs, r.Machine.Libraries)...)
 }
 
 func (p *Permissions) addProject(r Request) {
@@ -106,7 +113,7 @@ func (p *Permissions) addProject(r Request) {
 	}
 	granted := p.addGrants(r.Grants, write)
 	if !p.AnyProgram {
-		p.show(r.Machine, "the repository, for what git tracks and ignores", project.Repository...)
+		p.show(r.Machine, WhatIgnores, project.Repository...)
 		p.addIgnore(project.HomeFiles[HomeIgnore])
 	}
 	p.show(r.Machine, WhatSkills, r.Skills...)

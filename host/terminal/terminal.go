@@ -121,6 +121,16 @@ func endSession(session int) {
 	}
 }
 
+// Running reports whether the shell has yet to end.
+func (t *Terminal) Running() bool {
+	select {
+	case <-t.done:
+		return false
+	default:
+		return true
+	}
+}
+
 // Type waits until the pty has taken the keys. A shell that has ended drops them.
 func (t *Terminal) Type(keys []byte) { _, _ = t.pty.Write(keys) }
 

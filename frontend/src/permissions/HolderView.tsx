@@ -2,7 +2,7 @@ import { ShieldAlert, ShieldCheck, ShieldOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { Disclosure } from "../design/Disclosure";
 import { Exact } from "../design/Exact";
-import type { FileAccess, Holder } from "../gen/host/api/apipb/api_pb";
+import type { FileAccess, Holder, Reach } from "../gen/host/api/apipb/api_pb";
 
 function standing({ runner, gaps }: Holder) {
   if (!runner) return { Icon: ShieldOff, ink: "text-muted", text: "Not confined" };
@@ -11,6 +11,8 @@ function standing({ runner, gaps }: Holder) {
     return { Icon: ShieldAlert, ink: "text-accent", text: `Confined by ${runner}, with gaps` };
   return { Icon: ShieldCheck, ink: "text-good", text: `Confined by ${runner}` };
 }
+
+const line = ({ name, detail, by }: Reach) => name + (detail && `, ${detail}`) + (by && ` (by ${by})`);
 
 /** One process, and all that it may reach. */
 export function HolderView({ holder }: { holder: Holder }) {
@@ -31,10 +33,10 @@ export function HolderView({ holder }: { holder: Holder }) {
             <Files key={`${files.access} ${files.what} ${files.by} ${files.paths[0]}`} files={files} />
           ))}
         </Fact>
-        <Lines name="Network" lines={holder.network} />
-        <Lines name="Secrets" lines={holder.secrets} />
+        <Lines name="Network" lines={holder.network.map(line)} />
+        <Lines name="Secrets" lines={holder.secrets.map(line)} />
         <Lines name="Programs" lines={holder.programs} />
-        {holder.receives.length > 0 && <Lines name="Receives" lines={holder.receives} />}
+        {holder.receives.length > 0 && <Lines name="Receives" lines={holder.receives.map(line)} />}
         {holder.limits.length > 0 && <Lines name="Limits" lines={holder.limits} />}
         {holder.runner && (
           <Lines

@@ -2258,14 +2258,16 @@ type Holder struct {
 	Runner   string        `protobuf:"bytes,3,opt,name=runner,proto3" json:"runner,omitempty"`
 	Tools    []string      `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
 	Files    []*FileAccess `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
-	Network  []string      `protobuf:"bytes,6,rep,name=network,proto3" json:"network,omitempty"`
-	Secrets  []string      `protobuf:"bytes,7,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	Network  []*Reach      `protobuf:"bytes,6,rep,name=network,proto3" json:"network,omitempty"`
+	Secrets  []*Reach      `protobuf:"bytes,7,rep,name=secrets,proto3" json:"secrets,omitempty"`
 	Programs []string      `protobuf:"bytes,8,rep,name=programs,proto3" json:"programs,omitempty"`
 	Limits   []string      `protobuf:"bytes,9,rep,name=limits,proto3" json:"limits,omitempty"`
 	// What its runner can't hold or allow on this machine. The OS enforces all the rest.
 	Gaps []*Gap `protobuf:"bytes,10,rep,name=gaps,proto3" json:"gaps,omitempty"`
 	// What the host hands it, or does for it.
-	Receives      []string `protobuf:"bytes,11,rep,name=receives,proto3" json:"receives,omitempty"`
+	Receives []*Reach `protobuf:"bytes,11,rep,name=receives,proto3" json:"receives,omitempty"`
+	// The heading that the map lists it under, such as "Tools".
+	Group         string `protobuf:"bytes,12,opt,name=group,proto3" json:"group,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2335,14 +2337,14 @@ func (x *Holder) GetFiles() []*FileAccess {
 	return nil
 }
 
-func (x *Holder) GetNetwork() []string {
+func (x *Holder) GetNetwork() []*Reach {
 	if x != nil {
 		return x.Network
 	}
 	return nil
 }
 
-func (x *Holder) GetSecrets() []string {
+func (x *Holder) GetSecrets() []*Reach {
 	if x != nil {
 		return x.Secrets
 	}
@@ -2370,11 +2372,89 @@ func (x *Holder) GetGaps() []*Gap {
 	return nil
 }
 
-func (x *Holder) GetReceives() []string {
+func (x *Holder) GetReceives() []*Reach {
 	if x != nil {
 		return x.Receives
 	}
 	return nil
+}
+
+func (x *Holder) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+// A Reach is one host, secret or the like that a holder has.
+type Reach struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The map draws one thing for each name, whoever has it.
+	Name   string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Detail string `protobuf:"bytes,2,opt,name=detail,proto3" json:"detail,omitempty"`
+	// These are as in FileAccess.
+	By            string `protobuf:"bytes,3,opt,name=by,proto3" json:"by,omitempty"`
+	Own           bool   `protobuf:"varint,4,opt,name=own,proto3" json:"own,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reach) Reset() {
+	*x = Reach{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reach) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reach) ProtoMessage() {}
+
+func (x *Reach) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reach.ProtoReflect.Descriptor instead.
+func (*Reach) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *Reach) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Reach) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *Reach) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Reach) GetOwn() bool {
+	if x != nil {
+		return x.Own
+	}
+	return false
 }
 
 type Gap struct {
@@ -2387,7 +2467,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[41]
+	mi := &file_host_api_apipb_api_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2399,7 +2479,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[41]
+	mi := &file_host_api_apipb_api_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2412,7 +2492,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{41}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Gap) GetBoundary() string {
@@ -2437,14 +2517,18 @@ type FileAccess struct {
 	Access string   `protobuf:"bytes,2,opt,name=access,proto3" json:"access,omitempty"`
 	Paths  []string `protobuf:"bytes,3,rep,name=paths,proto3" json:"paths,omitempty"`
 	// How the user granted them. Empty for what the manifest and the defaults give.
-	By            string `protobuf:"bytes,4,opt,name=by,proto3" json:"by,omitempty"`
+	By string `protobuf:"bytes,4,opt,name=by,proto3" json:"by,omitempty"`
+	// The thing on the map that they are part of. Without one, that is `what`, or each path of a grant.
+	PartOf string `protobuf:"bytes,5,opt,name=part_of,json=partOf,proto3" json:"part_of,omitempty"`
+	// They are the process's own, so the map leaves them to its details.
+	Own           bool `protobuf:"varint,6,opt,name=own,proto3" json:"own,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FileAccess) Reset() {
 	*x = FileAccess{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[42]
+	mi := &file_host_api_apipb_api_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2456,7 +2540,7 @@ func (x *FileAccess) String() string {
 func (*FileAccess) ProtoMessage() {}
 
 func (x *FileAccess) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[42]
+	mi := &file_host_api_apipb_api_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2469,7 +2553,7 @@ func (x *FileAccess) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileAccess.ProtoReflect.Descriptor instead.
 func (*FileAccess) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{42}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *FileAccess) GetWhat() string {
@@ -2500,6 +2584,20 @@ func (x *FileAccess) GetBy() string {
 	return ""
 }
 
+func (x *FileAccess) GetPartOf() string {
+	if x != nil {
+		return x.PartOf
+	}
+	return ""
+}
+
+func (x *FileAccess) GetOwn() bool {
+	if x != nil {
+		return x.Own
+	}
+	return false
+}
+
 type DoctorRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Optional. Its settings are checked too.
@@ -2510,7 +2608,7 @@ type DoctorRequest struct {
 
 func (x *DoctorRequest) Reset() {
 	*x = DoctorRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[43]
+	mi := &file_host_api_apipb_api_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2522,7 +2620,7 @@ func (x *DoctorRequest) String() string {
 func (*DoctorRequest) ProtoMessage() {}
 
 func (x *DoctorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[43]
+	mi := &file_host_api_apipb_api_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2535,7 +2633,7 @@ func (x *DoctorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoctorRequest.ProtoReflect.Descriptor instead.
 func (*DoctorRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{43}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *DoctorRequest) GetProject() string {
@@ -2554,7 +2652,7 @@ type DoctorResponse struct {
 
 func (x *DoctorResponse) Reset() {
 	*x = DoctorResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[44]
+	mi := &file_host_api_apipb_api_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2566,7 +2664,7 @@ func (x *DoctorResponse) String() string {
 func (*DoctorResponse) ProtoMessage() {}
 
 func (x *DoctorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[44]
+	mi := &file_host_api_apipb_api_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2579,7 +2677,7 @@ func (x *DoctorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoctorResponse.ProtoReflect.Descriptor instead.
 func (*DoctorResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{44}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *DoctorResponse) GetChecks() []*Check {
@@ -2601,7 +2699,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[45]
+	mi := &file_host_api_apipb_api_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2613,7 +2711,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[45]
+	mi := &file_host_api_apipb_api_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2626,7 +2724,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{45}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Check) GetName() string {
@@ -2794,29 +2892,37 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\rR\x05limit\"B\n" +
 	"\x11ListAuditResponse\x12-\n" +
-	"\aentries\x18\x01 \x03(\v2\x13.skep.v1.AuditEntryR\aentries\"\xb7\x02\n" +
+	"\aentries\x18\x01 \x03(\v2\x13.skep.v1.AuditEntryR\aentries\"\x89\x03\n" +
 	"\x06Holder\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\tR\x04hash\x12\x16\n" +
 	"\x06runner\x18\x03 \x01(\tR\x06runner\x12\x14\n" +
 	"\x05tools\x18\x04 \x03(\tR\x05tools\x12-\n" +
-	"\x05files\x18\x05 \x03(\v2\x17.skep.api.v1.FileAccessR\x05files\x12\x18\n" +
-	"\anetwork\x18\x06 \x03(\tR\anetwork\x12\x18\n" +
-	"\asecrets\x18\a \x03(\tR\asecrets\x12\x1a\n" +
+	"\x05files\x18\x05 \x03(\v2\x17.skep.api.v1.FileAccessR\x05files\x12,\n" +
+	"\anetwork\x18\x06 \x03(\v2\x12.skep.api.v1.ReachR\anetwork\x12,\n" +
+	"\asecrets\x18\a \x03(\v2\x12.skep.api.v1.ReachR\asecrets\x12\x1a\n" +
 	"\bprograms\x18\b \x03(\tR\bprograms\x12\x16\n" +
 	"\x06limits\x18\t \x03(\tR\x06limits\x12$\n" +
 	"\x04gaps\x18\n" +
-	" \x03(\v2\x10.skep.api.v1.GapR\x04gaps\x12\x1a\n" +
-	"\breceives\x18\v \x03(\tR\breceives\"5\n" +
+	" \x03(\v2\x10.skep.api.v1.GapR\x04gaps\x12.\n" +
+	"\breceives\x18\v \x03(\v2\x12.skep.api.v1.ReachR\breceives\x12\x14\n" +
+	"\x05group\x18\f \x01(\tR\x05group\"U\n" +
+	"\x05Reach\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x0e\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\x12\x10\n" +
+	"\x03own\x18\x04 \x01(\bR\x03own\"5\n" +
 	"\x03Gap\x12\x1a\n" +
 	"\bboundary\x18\x01 \x01(\tR\bboundary\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"^\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x89\x01\n" +
 	"\n" +
 	"FileAccess\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x16\n" +
 	"\x06access\x18\x02 \x01(\tR\x06access\x12\x14\n" +
 	"\x05paths\x18\x03 \x03(\tR\x05paths\x12\x0e\n" +
-	"\x02by\x18\x04 \x01(\tR\x02by\")\n" +
+	"\x02by\x18\x04 \x01(\tR\x02by\x12\x17\n" +
+	"\apart_of\x18\x05 \x01(\tR\x06partOf\x12\x10\n" +
+	"\x03own\x18\x06 \x01(\bR\x03own\")\n" +
 	"\rDoctorRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\"<\n" +
 	"\x0eDoctorResponse\x12*\n" +
@@ -2894,7 +3000,7 @@ func file_host_api_apipb_api_proto_rawDescGZIP() []byte {
 	return file_host_api_apipb_api_proto_rawDescData
 }
 
-var file_host_api_apipb_api_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
+var file_host_api_apipb_api_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
 var file_host_api_apipb_api_proto_goTypes = []any{
 	(*ListFoldersRequest)(nil),      // 0: skep.api.v1.ListFoldersRequest
 	(*ListFoldersResponse)(nil),     // 1: skep.api.v1.ListFoldersResponse
@@ -2937,216 +3043,220 @@ var file_host_api_apipb_api_proto_goTypes = []any{
 	(*ListAuditRequest)(nil),        // 38: skep.api.v1.ListAuditRequest
 	(*ListAuditResponse)(nil),       // 39: skep.api.v1.ListAuditResponse
 	(*Holder)(nil),                  // 40: skep.api.v1.Holder
-	(*Gap)(nil),                     // 41: skep.api.v1.Gap
-	(*FileAccess)(nil),              // 42: skep.api.v1.FileAccess
-	(*DoctorRequest)(nil),           // 43: skep.api.v1.DoctorRequest
-	(*DoctorResponse)(nil),          // 44: skep.api.v1.DoctorResponse
-	(*Check)(nil),                   // 45: skep.api.v1.Check
-	(pb.Mode)(0),                    // 46: skep.v1.Mode
-	(*pb.Error)(nil),                // 47: skep.v1.Error
-	(*pb.Session)(nil),              // 48: skep.v1.Session
-	(*pb.Node)(nil),                 // 49: skep.v1.Node
-	(*pb.RunStart)(nil),             // 50: skep.v1.RunStart
-	(pb.Delivery)(0),                // 51: skep.v1.Delivery
-	(*pb.Image)(nil),                // 52: skep.v1.Image
-	(pb.ThinkingLevel)(0),           // 53: skep.v1.ThinkingLevel
-	(*pb.Event)(nil),                // 54: skep.v1.Event
-	(pb.Choice)(0),                  // 55: skep.v1.Choice
-	(*pb.Grant)(nil),                // 56: skep.v1.Grant
-	(*pb.Permission)(nil),           // 57: skep.v1.Permission
-	(*pb.AuditEntry)(nil),           // 58: skep.v1.AuditEntry
-	(*ListModelsRequest)(nil),       // 59: skep.api.v1.ListModelsRequest
-	(*EnableModelsRequest)(nil),     // 60: skep.api.v1.EnableModelsRequest
-	(*ListProvidersRequest)(nil),    // 61: skep.api.v1.ListProvidersRequest
-	(*SetKeyRequest)(nil),           // 62: skep.api.v1.SetKeyRequest
-	(*SignInRequest)(nil),           // 63: skep.api.v1.SignInRequest
-	(*AwaitSignInRequest)(nil),      // 64: skep.api.v1.AwaitSignInRequest
-	(*SignOutRequest)(nil),          // 65: skep.api.v1.SignOutRequest
-	(*GetSettingsRequest)(nil),      // 66: skep.api.v1.GetSettingsRequest
-	(*SetSettingRequest)(nil),       // 67: skep.api.v1.SetSettingRequest
-	(*OpenFileRequest)(nil),         // 68: skep.api.v1.OpenFileRequest
-	(*GetTreeRequest)(nil),          // 69: skep.api.v1.GetTreeRequest
-	(*MoveRequest)(nil),             // 70: skep.api.v1.MoveRequest
-	(*MarkRequest)(nil),             // 71: skep.api.v1.MarkRequest
-	(*ForkRequest)(nil),             // 72: skep.api.v1.ForkRequest
-	(*DeleteSessionRequest)(nil),    // 73: skep.api.v1.DeleteSessionRequest
-	(*SearchRequest)(nil),           // 74: skep.api.v1.SearchRequest
-	(*ExportRequest)(nil),           // 75: skep.api.v1.ExportRequest
-	(*ImportRequest)(nil),           // 76: skep.api.v1.ImportRequest
-	(*RewindRequest)(nil),           // 77: skep.api.v1.RewindRequest
-	(*GetContextRequest)(nil),       // 78: skep.api.v1.GetContextRequest
-	(*CompareRequest)(nil),          // 79: skep.api.v1.CompareRequest
-	(*SetStrategyRequest)(nil),      // 80: skep.api.v1.SetStrategyRequest
-	(*SettleRequest)(nil),           // 81: skep.api.v1.SettleRequest
-	(*ListJobsRequest)(nil),         // 82: skep.api.v1.ListJobsRequest
-	(*ReadJobRequest)(nil),          // 83: skep.api.v1.ReadJobRequest
-	(*StopJobRequest)(nil),          // 84: skep.api.v1.StopJobRequest
-	(*GetTerminalRequest)(nil),      // 85: skep.api.v1.GetTerminalRequest
-	(*StartTerminalRequest)(nil),    // 86: skep.api.v1.StartTerminalRequest
-	(*ReadTerminalRequest)(nil),     // 87: skep.api.v1.ReadTerminalRequest
-	(*WriteTerminalRequest)(nil),    // 88: skep.api.v1.WriteTerminalRequest
-	(*ListModelsResponse)(nil),      // 89: skep.api.v1.ListModelsResponse
-	(*EnableModelsResponse)(nil),    // 90: skep.api.v1.EnableModelsResponse
-	(*ListProvidersResponse)(nil),   // 91: skep.api.v1.ListProvidersResponse
-	(*SetKeyResponse)(nil),          // 92: skep.api.v1.SetKeyResponse
-	(*SignInResponse)(nil),          // 93: skep.api.v1.SignInResponse
-	(*AwaitSignInResponse)(nil),     // 94: skep.api.v1.AwaitSignInResponse
-	(*SignOutResponse)(nil),         // 95: skep.api.v1.SignOutResponse
-	(*GetSettingsResponse)(nil),     // 96: skep.api.v1.GetSettingsResponse
-	(*SetSettingResponse)(nil),      // 97: skep.api.v1.SetSettingResponse
-	(*OpenFileResponse)(nil),        // 98: skep.api.v1.OpenFileResponse
-	(*GetTreeResponse)(nil),         // 99: skep.api.v1.GetTreeResponse
-	(*MoveResponse)(nil),            // 100: skep.api.v1.MoveResponse
-	(*MarkResponse)(nil),            // 101: skep.api.v1.MarkResponse
-	(*ForkResponse)(nil),            // 102: skep.api.v1.ForkResponse
-	(*DeleteSessionResponse)(nil),   // 103: skep.api.v1.DeleteSessionResponse
-	(*SearchResponse)(nil),          // 104: skep.api.v1.SearchResponse
-	(*ExportResponse)(nil),          // 105: skep.api.v1.ExportResponse
-	(*ImportResponse)(nil),          // 106: skep.api.v1.ImportResponse
-	(*RewindResponse)(nil),          // 107: skep.api.v1.RewindResponse
-	(*GetContextResponse)(nil),      // 108: skep.api.v1.GetContextResponse
-	(*CompareResponse)(nil),         // 109: skep.api.v1.CompareResponse
-	(*SetStrategyResponse)(nil),     // 110: skep.api.v1.SetStrategyResponse
-	(*SettleResponse)(nil),          // 111: skep.api.v1.SettleResponse
-	(*ListJobsResponse)(nil),        // 112: skep.api.v1.ListJobsResponse
-	(*ReadJobResponse)(nil),         // 113: skep.api.v1.ReadJobResponse
-	(*StopJobResponse)(nil),         // 114: skep.api.v1.StopJobResponse
-	(*GetTerminalResponse)(nil),     // 115: skep.api.v1.GetTerminalResponse
-	(*StartTerminalResponse)(nil),   // 116: skep.api.v1.StartTerminalResponse
-	(*ReadTerminalResponse)(nil),    // 117: skep.api.v1.ReadTerminalResponse
-	(*WriteTerminalResponse)(nil),   // 118: skep.api.v1.WriteTerminalResponse
+	(*Reach)(nil),                   // 41: skep.api.v1.Reach
+	(*Gap)(nil),                     // 42: skep.api.v1.Gap
+	(*FileAccess)(nil),              // 43: skep.api.v1.FileAccess
+	(*DoctorRequest)(nil),           // 44: skep.api.v1.DoctorRequest
+	(*DoctorResponse)(nil),          // 45: skep.api.v1.DoctorResponse
+	(*Check)(nil),                   // 46: skep.api.v1.Check
+	(pb.Mode)(0),                    // 47: skep.v1.Mode
+	(*pb.Error)(nil),                // 48: skep.v1.Error
+	(*pb.Session)(nil),              // 49: skep.v1.Session
+	(*pb.Node)(nil),                 // 50: skep.v1.Node
+	(*pb.RunStart)(nil),             // 51: skep.v1.RunStart
+	(pb.Delivery)(0),                // 52: skep.v1.Delivery
+	(*pb.Image)(nil),                // 53: skep.v1.Image
+	(pb.ThinkingLevel)(0),           // 54: skep.v1.ThinkingLevel
+	(*pb.Event)(nil),                // 55: skep.v1.Event
+	(pb.Choice)(0),                  // 56: skep.v1.Choice
+	(*pb.Grant)(nil),                // 57: skep.v1.Grant
+	(*pb.Permission)(nil),           // 58: skep.v1.Permission
+	(*pb.AuditEntry)(nil),           // 59: skep.v1.AuditEntry
+	(*ListModelsRequest)(nil),       // 60: skep.api.v1.ListModelsRequest
+	(*EnableModelsRequest)(nil),     // 61: skep.api.v1.EnableModelsRequest
+	(*ListProvidersRequest)(nil),    // 62: skep.api.v1.ListProvidersRequest
+	(*SetKeyRequest)(nil),           // 63: skep.api.v1.SetKeyRequest
+	(*SignInRequest)(nil),           // 64: skep.api.v1.SignInRequest
+	(*AwaitSignInRequest)(nil),      // 65: skep.api.v1.AwaitSignInRequest
+	(*SignOutRequest)(nil),          // 66: skep.api.v1.SignOutRequest
+	(*GetSettingsRequest)(nil),      // 67: skep.api.v1.GetSettingsRequest
+	(*SetSettingRequest)(nil),       // 68: skep.api.v1.SetSettingRequest
+	(*OpenFileRequest)(nil),         // 69: skep.api.v1.OpenFileRequest
+	(*GetTreeRequest)(nil),          // 70: skep.api.v1.GetTreeRequest
+	(*MoveRequest)(nil),             // 71: skep.api.v1.MoveRequest
+	(*MarkRequest)(nil),             // 72: skep.api.v1.MarkRequest
+	(*ForkRequest)(nil),             // 73: skep.api.v1.ForkRequest
+	(*DeleteSessionRequest)(nil),    // 74: skep.api.v1.DeleteSessionRequest
+	(*SearchRequest)(nil),           // 75: skep.api.v1.SearchRequest
+	(*ExportRequest)(nil),           // 76: skep.api.v1.ExportRequest
+	(*ImportRequest)(nil),           // 77: skep.api.v1.ImportRequest
+	(*RewindRequest)(nil),           // 78: skep.api.v1.RewindRequest
+	(*GetContextRequest)(nil),       // 79: skep.api.v1.GetContextRequest
+	(*CompareRequest)(nil),          // 80: skep.api.v1.CompareRequest
+	(*SetStrategyRequest)(nil),      // 81: skep.api.v1.SetStrategyRequest
+	(*SettleRequest)(nil),           // 82: skep.api.v1.SettleRequest
+	(*ListJobsRequest)(nil),         // 83: skep.api.v1.ListJobsRequest
+	(*ReadJobRequest)(nil),          // 84: skep.api.v1.ReadJobRequest
+	(*StopJobRequest)(nil),          // 85: skep.api.v1.StopJobRequest
+	(*GetTerminalRequest)(nil),      // 86: skep.api.v1.GetTerminalRequest
+	(*StartTerminalRequest)(nil),    // 87: skep.api.v1.StartTerminalRequest
+	(*ReadTerminalRequest)(nil),     // 88: skep.api.v1.ReadTerminalRequest
+	(*WriteTerminalRequest)(nil),    // 89: skep.api.v1.WriteTerminalRequest
+	(*ListModelsResponse)(nil),      // 90: skep.api.v1.ListModelsResponse
+	(*EnableModelsResponse)(nil),    // 91: skep.api.v1.EnableModelsResponse
+	(*ListProvidersResponse)(nil),   // 92: skep.api.v1.ListProvidersResponse
+	(*SetKeyResponse)(nil),          // 93: skep.api.v1.SetKeyResponse
+	(*SignInResponse)(nil),          // 94: skep.api.v1.SignInResponse
+	(*AwaitSignInResponse)(nil),     // 95: skep.api.v1.AwaitSignInResponse
+	(*SignOutResponse)(nil),         // 96: skep.api.v1.SignOutResponse
+	(*GetSettingsResponse)(nil),     // 97: skep.api.v1.GetSettingsResponse
+	(*SetSettingResponse)(nil),      // 98: skep.api.v1.SetSettingResponse
+	(*OpenFileResponse)(nil),        // 99: skep.api.v1.OpenFileResponse
+	(*GetTreeResponse)(nil),         // 100: skep.api.v1.GetTreeResponse
+	(*MoveResponse)(nil),            // 101: skep.api.v1.MoveResponse
+	(*MarkResponse)(nil),            // 102: skep.api.v1.MarkResponse
+	(*ForkResponse)(nil),            // 103: skep.api.v1.ForkResponse
+	(*DeleteSessionResponse)(nil),   // 104: skep.api.v1.DeleteSessionResponse
+	(*SearchResponse)(nil),          // 105: skep.api.v1.SearchResponse
+	(*ExportResponse)(nil),          // 106: skep.api.v1.ExportResponse
+	(*ImportResponse)(nil),          // 107: skep.api.v1.ImportResponse
+	(*RewindResponse)(nil),          // 108: skep.api.v1.RewindResponse
+	(*GetContextResponse)(nil),      // 109: skep.api.v1.GetContextResponse
+	(*CompareResponse)(nil),         // 110: skep.api.v1.CompareResponse
+	(*SetStrategyResponse)(nil),     // 111: skep.api.v1.SetStrategyResponse
+	(*SettleResponse)(nil),          // 112: skep.api.v1.SettleResponse
+	(*ListJobsResponse)(nil),        // 113: skep.api.v1.ListJobsResponse
+	(*ReadJobResponse)(nil),         // 114: skep.api.v1.ReadJobResponse
+	(*StopJobResponse)(nil),         // 115: skep.api.v1.StopJobResponse
+	(*GetTerminalResponse)(nil),     // 116: skep.api.v1.GetTerminalResponse
+	(*StartTerminalResponse)(nil),   // 117: skep.api.v1.StartTerminalResponse
+	(*ReadTerminalResponse)(nil),    // 118: skep.api.v1.ReadTerminalResponse
+	(*WriteTerminalResponse)(nil),   // 119: skep.api.v1.WriteTerminalResponse
 }
 var file_host_api_apipb_api_proto_depIdxs = []int32{
 	4,   // 0: skep.api.v1.OpenProjectResponse.request:type_name -> skep.api.v1.ProjectRequest
-	46,  // 1: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
+	47,  // 1: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
 	7,   // 2: skep.api.v1.ListResourcesResponse.resources:type_name -> skep.api.v1.Resource
-	47,  // 3: skep.api.v1.ListResourcesResponse.problems:type_name -> skep.v1.Error
-	48,  // 4: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
-	48,  // 5: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
-	49,  // 6: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
-	50,  // 7: skep.api.v1.GetSessionResponse.choices:type_name -> skep.v1.RunStart
-	51,  // 8: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
-	46,  // 9: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
-	52,  // 10: skep.api.v1.SendRequest.images:type_name -> skep.v1.Image
-	53,  // 11: skep.api.v1.SendRequest.thinking:type_name -> skep.v1.ThinkingLevel
-	54,  // 12: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
-	55,  // 13: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
+	48,  // 3: skep.api.v1.ListResourcesResponse.problems:type_name -> skep.v1.Error
+	49,  // 4: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
+	49,  // 5: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
+	50,  // 6: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
+	51,  // 7: skep.api.v1.GetSessionResponse.choices:type_name -> skep.v1.RunStart
+	52,  // 8: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
+	47,  // 9: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
+	53,  // 10: skep.api.v1.SendRequest.images:type_name -> skep.v1.Image
+	54,  // 11: skep.api.v1.SendRequest.thinking:type_name -> skep.v1.ThinkingLevel
+	55,  // 12: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
+	56,  // 13: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
 	40,  // 14: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
-	56,  // 15: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
-	47,  // 16: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
-	57,  // 17: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
-	57,  // 18: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
-	57,  // 19: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
-	58,  // 20: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
-	42,  // 21: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
-	41,  // 22: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
-	45,  // 23: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
-	47,  // 24: skep.api.v1.Check.problem:type_name -> skep.v1.Error
-	59,  // 25: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
-	60,  // 26: skep.api.v1.SkepService.EnableModels:input_type -> skep.api.v1.EnableModelsRequest
-	61,  // 27: skep.api.v1.SkepService.ListProviders:input_type -> skep.api.v1.ListProvidersRequest
-	62,  // 28: skep.api.v1.SkepService.SetKey:input_type -> skep.api.v1.SetKeyRequest
-	63,  // 29: skep.api.v1.SkepService.SignIn:input_type -> skep.api.v1.SignInRequest
-	64,  // 30: skep.api.v1.SkepService.AwaitSignIn:input_type -> skep.api.v1.AwaitSignInRequest
-	65,  // 31: skep.api.v1.SkepService.SignOut:input_type -> skep.api.v1.SignOutRequest
-	0,   // 32: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
-	2,   // 33: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
-	5,   // 34: skep.api.v1.SkepService.ListResources:input_type -> skep.api.v1.ListResourcesRequest
-	66,  // 35: skep.api.v1.SkepService.GetSettings:input_type -> skep.api.v1.GetSettingsRequest
-	67,  // 36: skep.api.v1.SkepService.SetSetting:input_type -> skep.api.v1.SetSettingRequest
-	68,  // 37: skep.api.v1.SkepService.OpenFile:input_type -> skep.api.v1.OpenFileRequest
-	8,   // 38: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
-	10,  // 39: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
-	12,  // 40: skep.api.v1.SkepService.GetImage:input_type -> skep.api.v1.GetImageRequest
-	14,  // 41: skep.api.v1.SkepService.GetOutput:input_type -> skep.api.v1.GetOutputRequest
-	16,  // 42: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
-	18,  // 43: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
-	20,  // 44: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
-	69,  // 45: skep.api.v1.SkepService.GetTree:input_type -> skep.api.v1.GetTreeRequest
-	70,  // 46: skep.api.v1.SkepService.Move:input_type -> skep.api.v1.MoveRequest
-	71,  // 47: skep.api.v1.SkepService.Mark:input_type -> skep.api.v1.MarkRequest
-	72,  // 48: skep.api.v1.SkepService.Fork:input_type -> skep.api.v1.ForkRequest
-	73,  // 49: skep.api.v1.SkepService.DeleteSession:input_type -> skep.api.v1.DeleteSessionRequest
-	74,  // 50: skep.api.v1.SkepService.Search:input_type -> skep.api.v1.SearchRequest
-	75,  // 51: skep.api.v1.SkepService.Export:input_type -> skep.api.v1.ExportRequest
-	76,  // 52: skep.api.v1.SkepService.Import:input_type -> skep.api.v1.ImportRequest
-	77,  // 53: skep.api.v1.SkepService.Rewind:input_type -> skep.api.v1.RewindRequest
-	78,  // 54: skep.api.v1.SkepService.GetContext:input_type -> skep.api.v1.GetContextRequest
-	79,  // 55: skep.api.v1.SkepService.Compare:input_type -> skep.api.v1.CompareRequest
-	80,  // 56: skep.api.v1.SkepService.SetStrategy:input_type -> skep.api.v1.SetStrategyRequest
-	81,  // 57: skep.api.v1.SkepService.Settle:input_type -> skep.api.v1.SettleRequest
-	22,  // 58: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
-	24,  // 59: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
-	26,  // 60: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
-	28,  // 61: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
-	82,  // 62: skep.api.v1.SkepService.ListJobs:input_type -> skep.api.v1.ListJobsRequest
-	83,  // 63: skep.api.v1.SkepService.ReadJob:input_type -> skep.api.v1.ReadJobRequest
-	84,  // 64: skep.api.v1.SkepService.StopJob:input_type -> skep.api.v1.StopJobRequest
-	85,  // 65: skep.api.v1.SkepService.GetTerminal:input_type -> skep.api.v1.GetTerminalRequest
-	86,  // 66: skep.api.v1.SkepService.StartTerminal:input_type -> skep.api.v1.StartTerminalRequest
-	87,  // 67: skep.api.v1.SkepService.ReadTerminal:input_type -> skep.api.v1.ReadTerminalRequest
-	88,  // 68: skep.api.v1.SkepService.WriteTerminal:input_type -> skep.api.v1.WriteTerminalRequest
-	30,  // 69: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
-	32,  // 70: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
-	34,  // 71: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
-	36,  // 72: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
-	38,  // 73: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
-	43,  // 74: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
-	89,  // 75: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
-	90,  // 76: skep.api.v1.SkepService.EnableModels:output_type -> skep.api.v1.EnableModelsResponse
-	91,  // 77: skep.api.v1.SkepService.ListProviders:output_type -> skep.api.v1.ListProvidersResponse
-	92,  // 78: skep.api.v1.SkepService.SetKey:output_type -> skep.api.v1.SetKeyResponse
-	93,  // 79: skep.api.v1.SkepService.SignIn:output_type -> skep.api.v1.SignInResponse
-	94,  // 80: skep.api.v1.SkepService.AwaitSignIn:output_type -> skep.api.v1.AwaitSignInResponse
-	95,  // 81: skep.api.v1.SkepService.SignOut:output_type -> skep.api.v1.SignOutResponse
-	1,   // 82: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
-	3,   // 83: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
-	6,   // 84: skep.api.v1.SkepService.ListResources:output_type -> skep.api.v1.ListResourcesResponse
-	96,  // 85: skep.api.v1.SkepService.GetSettings:output_type -> skep.api.v1.GetSettingsResponse
-	97,  // 86: skep.api.v1.SkepService.SetSetting:output_type -> skep.api.v1.SetSettingResponse
-	98,  // 87: skep.api.v1.SkepService.OpenFile:output_type -> skep.api.v1.OpenFileResponse
-	9,   // 88: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
-	11,  // 89: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
-	13,  // 90: skep.api.v1.SkepService.GetImage:output_type -> skep.api.v1.GetImageResponse
-	15,  // 91: skep.api.v1.SkepService.GetOutput:output_type -> skep.api.v1.GetOutputResponse
-	17,  // 92: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
-	19,  // 93: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
-	21,  // 94: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
-	99,  // 95: skep.api.v1.SkepService.GetTree:output_type -> skep.api.v1.GetTreeResponse
-	100, // 96: skep.api.v1.SkepService.Move:output_type -> skep.api.v1.MoveResponse
-	101, // 97: skep.api.v1.SkepService.Mark:output_type -> skep.api.v1.MarkResponse
-	102, // 98: skep.api.v1.SkepService.Fork:output_type -> skep.api.v1.ForkResponse
-	103, // 99: skep.api.v1.SkepService.DeleteSession:output_type -> skep.api.v1.DeleteSessionResponse
-	104, // 100: skep.api.v1.SkepService.Search:output_type -> skep.api.v1.SearchResponse
-	105, // 101: skep.api.v1.SkepService.Export:output_type -> skep.api.v1.ExportResponse
-	106, // 102: skep.api.v1.SkepService.Import:output_type -> skep.api.v1.ImportResponse
-	107, // 103: skep.api.v1.SkepService.Rewind:output_type -> skep.api.v1.RewindResponse
-	108, // 104: skep.api.v1.SkepService.GetContext:output_type -> skep.api.v1.GetContextResponse
-	109, // 105: skep.api.v1.SkepService.Compare:output_type -> skep.api.v1.CompareResponse
-	110, // 106: skep.api.v1.SkepService.SetStrategy:output_type -> skep.api.v1.SetStrategyResponse
-	111, // 107: skep.api.v1.SkepService.Settle:output_type -> skep.api.v1.SettleResponse
-	23,  // 108: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
-	25,  // 109: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
-	27,  // 110: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
-	29,  // 111: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
-	112, // 112: skep.api.v1.SkepService.ListJobs:output_type -> skep.api.v1.ListJobsResponse
-	113, // 113: skep.api.v1.SkepService.ReadJob:output_type -> skep.api.v1.ReadJobResponse
-	114, // 114: skep.api.v1.SkepService.StopJob:output_type -> skep.api.v1.StopJobResponse
-	115, // 115: skep.api.v1.SkepService.GetTerminal:output_type -> skep.api.v1.GetTerminalResponse
-	116, // 116: skep.api.v1.SkepService.StartTerminal:output_type -> skep.api.v1.StartTerminalResponse
-	117, // 117: skep.api.v1.SkepService.ReadTerminal:output_type -> skep.api.v1.ReadTerminalResponse
-	118, // 118: skep.api.v1.SkepService.WriteTerminal:output_type -> skep.api.v1.WriteTerminalResponse
-	31,  // 119: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
-	33,  // 120: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
-	35,  // 121: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
-	37,  // 122: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
-	39,  // 123: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
-	44,  // 124: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
-	75,  // [75:125] is the sub-list for method output_type
-	25,  // [25:75] is the sub-list for method input_type
-	25,  // [25:25] is the sub-list for extension type_name
-	25,  // [25:25] is the sub-list for extension extendee
-	0,   // [0:25] is the sub-list for field type_name
+	57,  // 15: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
+	48,  // 16: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
+	58,  // 17: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
+	58,  // 18: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
+	58,  // 19: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
+	59,  // 20: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
+	43,  // 21: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
+	41,  // 22: skep.api.v1.Holder.network:type_name -> skep.api.v1.Reach
+	41,  // 23: skep.api.v1.Holder.secrets:type_name -> skep.api.v1.Reach
+	42,  // 24: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
+	41,  // 25: skep.api.v1.Holder.receives:type_name -> skep.api.v1.Reach
+	46,  // 26: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
+	48,  // 27: skep.api.v1.Check.problem:type_name -> skep.v1.Error
+	60,  // 28: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
+	61,  // 29: skep.api.v1.SkepService.EnableModels:input_type -> skep.api.v1.EnableModelsRequest
+	62,  // 30: skep.api.v1.SkepService.ListProviders:input_type -> skep.api.v1.ListProvidersRequest
+	63,  // 31: skep.api.v1.SkepService.SetKey:input_type -> skep.api.v1.SetKeyRequest
+	64,  // 32: skep.api.v1.SkepService.SignIn:input_type -> skep.api.v1.SignInRequest
+	65,  // 33: skep.api.v1.SkepService.AwaitSignIn:input_type -> skep.api.v1.AwaitSignInRequest
+	66,  // 34: skep.api.v1.SkepService.SignOut:input_type -> skep.api.v1.SignOutRequest
+	0,   // 35: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
+	2,   // 36: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
+	5,   // 37: skep.api.v1.SkepService.ListResources:input_type -> skep.api.v1.ListResourcesRequest
+	67,  // 38: skep.api.v1.SkepService.GetSettings:input_type -> skep.api.v1.GetSettingsRequest
+	68,  // 39: skep.api.v1.SkepService.SetSetting:input_type -> skep.api.v1.SetSettingRequest
+	69,  // 40: skep.api.v1.SkepService.OpenFile:input_type -> skep.api.v1.OpenFileRequest
+	8,   // 41: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
+	10,  // 42: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
+	12,  // 43: skep.api.v1.SkepService.GetImage:input_type -> skep.api.v1.GetImageRequest
+	14,  // 44: skep.api.v1.SkepService.GetOutput:input_type -> skep.api.v1.GetOutputRequest
+	16,  // 45: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
+	18,  // 46: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
+	20,  // 47: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
+	70,  // 48: skep.api.v1.SkepService.GetTree:input_type -> skep.api.v1.GetTreeRequest
+	71,  // 49: skep.api.v1.SkepService.Move:input_type -> skep.api.v1.MoveRequest
+	72,  // 50: skep.api.v1.SkepService.Mark:input_type -> skep.api.v1.MarkRequest
+	73,  // 51: skep.api.v1.SkepService.Fork:input_type -> skep.api.v1.ForkRequest
+	74,  // 52: skep.api.v1.SkepService.DeleteSession:input_type -> skep.api.v1.DeleteSessionRequest
+	75,  // 53: skep.api.v1.SkepService.Search:input_type -> skep.api.v1.SearchRequest
+	76,  // 54: skep.api.v1.SkepService.Export:input_type -> skep.api.v1.ExportRequest
+	77,  // 55: skep.api.v1.SkepService.Import:input_type -> skep.api.v1.ImportRequest
+	78,  // 56: skep.api.v1.SkepService.Rewind:input_type -> skep.api.v1.RewindRequest
+	79,  // 57: skep.api.v1.SkepService.GetContext:input_type -> skep.api.v1.GetContextRequest
+	80,  // 58: skep.api.v1.SkepService.Compare:input_type -> skep.api.v1.CompareRequest
+	81,  // 59: skep.api.v1.SkepService.SetStrategy:input_type -> skep.api.v1.SetStrategyRequest
+	82,  // 60: skep.api.v1.SkepService.Settle:input_type -> skep.api.v1.SettleRequest
+	22,  // 61: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
+	24,  // 62: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
+	26,  // 63: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
+	28,  // 64: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
+	83,  // 65: skep.api.v1.SkepService.ListJobs:input_type -> skep.api.v1.ListJobsRequest
+	84,  // 66: skep.api.v1.SkepService.ReadJob:input_type -> skep.api.v1.ReadJobRequest
+	85,  // 67: skep.api.v1.SkepService.StopJob:input_type -> skep.api.v1.StopJobRequest
+	86,  // 68: skep.api.v1.SkepService.GetTerminal:input_type -> skep.api.v1.GetTerminalRequest
+	87,  // 69: skep.api.v1.SkepService.StartTerminal:input_type -> skep.api.v1.StartTerminalRequest
+	88,  // 70: skep.api.v1.SkepService.ReadTerminal:input_type -> skep.api.v1.ReadTerminalRequest
+	89,  // 71: skep.api.v1.SkepService.WriteTerminal:input_type -> skep.api.v1.WriteTerminalRequest
+	30,  // 72: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
+	32,  // 73: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
+	34,  // 74: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
+	36,  // 75: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
+	38,  // 76: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
+	44,  // 77: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
+	90,  // 78: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
+	91,  // 79: skep.api.v1.SkepService.EnableModels:output_type -> skep.api.v1.EnableModelsResponse
+	92,  // 80: skep.api.v1.SkepService.ListProviders:output_type -> skep.api.v1.ListProvidersResponse
+	93,  // 81: skep.api.v1.SkepService.SetKey:output_type -> skep.api.v1.SetKeyResponse
+	94,  // 82: skep.api.v1.SkepService.SignIn:output_type -> skep.api.v1.SignInResponse
+	95,  // 83: skep.api.v1.SkepService.AwaitSignIn:output_type -> skep.api.v1.AwaitSignInResponse
+	96,  // 84: skep.api.v1.SkepService.SignOut:output_type -> skep.api.v1.SignOutResponse
+	1,   // 85: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
+	3,   // 86: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
+	6,   // 87: skep.api.v1.SkepService.ListResources:output_type -> skep.api.v1.ListResourcesResponse
+	97,  // 88: skep.api.v1.SkepService.GetSettings:output_type -> skep.api.v1.GetSettingsResponse
+	98,  // 89: skep.api.v1.SkepService.SetSetting:output_type -> skep.api.v1.SetSettingResponse
+	99,  // 90: skep.api.v1.SkepService.OpenFile:output_type -> skep.api.v1.OpenFileResponse
+	9,   // 91: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
+	11,  // 92: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
+	13,  // 93: skep.api.v1.SkepService.GetImage:output_type -> skep.api.v1.GetImageResponse
+	15,  // 94: skep.api.v1.SkepService.GetOutput:output_type -> skep.api.v1.GetOutputResponse
+	17,  // 95: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
+	19,  // 96: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
+	21,  // 97: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
+	100, // 98: skep.api.v1.SkepService.GetTree:output_type -> skep.api.v1.GetTreeResponse
+	101, // 99: skep.api.v1.SkepService.Move:output_type -> skep.api.v1.MoveResponse
+	102, // 100: skep.api.v1.SkepService.Mark:output_type -> skep.api.v1.MarkResponse
+	103, // 101: skep.api.v1.SkepService.Fork:output_type -> skep.api.v1.ForkResponse
+	104, // 102: skep.api.v1.SkepService.DeleteSession:output_type -> skep.api.v1.DeleteSessionResponse
+	105, // 103: skep.api.v1.SkepService.Search:output_type -> skep.api.v1.SearchResponse
+	106, // 104: skep.api.v1.SkepService.Export:output_type -> skep.api.v1.ExportResponse
+	107, // 105: skep.api.v1.SkepService.Import:output_type -> skep.api.v1.ImportResponse
+	108, // 106: skep.api.v1.SkepService.Rewind:output_type -> skep.api.v1.RewindResponse
+	109, // 107: skep.api.v1.SkepService.GetContext:output_type -> skep.api.v1.GetContextResponse
+	110, // 108: skep.api.v1.SkepService.Compare:output_type -> skep.api.v1.CompareResponse
+	111, // 109: skep.api.v1.SkepService.SetStrategy:output_type -> skep.api.v1.SetStrategyResponse
+	112, // 110: skep.api.v1.SkepService.Settle:output_type -> skep.api.v1.SettleResponse
+	23,  // 111: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
+	25,  // 112: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
+	27,  // 113: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
+	29,  // 114: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
+	113, // 115: skep.api.v1.SkepService.ListJobs:output_type -> skep.api.v1.ListJobsResponse
+	114, // 116: skep.api.v1.SkepService.ReadJob:output_type -> skep.api.v1.ReadJobResponse
+	115, // 117: skep.api.v1.SkepService.StopJob:output_type -> skep.api.v1.StopJobResponse
+	116, // 118: skep.api.v1.SkepService.GetTerminal:output_type -> skep.api.v1.GetTerminalResponse
+	117, // 119: skep.api.v1.SkepService.StartTerminal:output_type -> skep.api.v1.StartTerminalResponse
+	118, // 120: skep.api.v1.SkepService.ReadTerminal:output_type -> skep.api.v1.ReadTerminalResponse
+	119, // 121: skep.api.v1.SkepService.WriteTerminal:output_type -> skep.api.v1.WriteTerminalResponse
+	31,  // 122: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
+	33,  // 123: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
+	35,  // 124: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
+	37,  // 125: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
+	39,  // 126: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
+	45,  // 127: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
+	78,  // [78:128] is the sub-list for method output_type
+	28,  // [28:78] is the sub-list for method input_type
+	28,  // [28:28] is the sub-list for extension type_name
+	28,  // [28:28] is the sub-list for extension extendee
+	0,   // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_host_api_apipb_api_proto_init() }
@@ -3166,7 +3276,7 @@ func file_host_api_apipb_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_host_api_apipb_api_proto_rawDesc), len(file_host_api_apipb_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   46,
+			NumMessages:   47,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
