@@ -51,6 +51,8 @@ type Plugin struct {
 	Strategy Strategy
 	// Workspace is set if the manifest asks for checkpoints.
 	Workspace Workspace
+	// Worktrees is set by the same plugin.
+	Worktrees pb.WorktreeServiceServer
 }
 
 // Serve answers the host until it ends the process.
@@ -81,6 +83,9 @@ func (p Plugin) Register(server grpc.ServiceRegistrar) {
 	}
 	if p.Workspace != nil {
 		pb.RegisterWorkspaceServiceServer(server, p.Workspace)
+	}
+	if p.Worktrees != nil {
+		pb.RegisterWorktreeServiceServer(server, p.Worktrees)
 	}
 	if p.Provider != nil {
 		pb.RegisterProviderServiceServer(server, &providerService{provider: p.Provider})

@@ -5,12 +5,16 @@ import (
 	"database/sql"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
-const sessionColumns = "id, project, title, model, state, head, last, input, output, cost, created, updated, titled, archived, family, branch"
+const (
+	sessionFields  = "id, project, title, model, state, head, last, input, output, cost, created, updated, titled, archived, family, branch"
+	sessionColumns = sessionFields + ", (SELECT body FROM worktrees WHERE folder = worktree)"
+)
 
 // Sessions lists a project's sessions, or all if project is empty, latest first, archived or not.
 func (s *Store) Sessions(ctx context.Context, project string) ([]*pb.Session, error) {
@@ -45,14 +49,19 @@ func (s *Store) sessions(ctx context.Context, where string, args ...any) ([]*pb.
 func scanSession(rows *sql.Rows) (*pb.Session, error) {
 	s := &pb.Session{Usage: &pb.TotalUsage{}}
 	var created, updated int64
+	var worktree []byte
 	err := rows.Scan(&s.Id, &s.Project, &s.Title, &s.Model, &s.State, &s.Head, &s.Last,
-		&s.Usage.Input, &s.Usage.Output, &s.Usage.Cost, &created, &updated, &s.Titled, &s.Archived, &s.Family, &s.Branch)
+		&s.Usage.Input, &s.Usage.Output, &s.Usage.Cost, &created, &updated, &s.Titled, &s.Archived, &s.Family, &s.Branch, &worktree)
+	if err == nil && worktree != nil {
+		s.Worktree = new(pb.Worktree)
+		err = proto.Unmarshal(worktree, s.Worktree)
+	}
 	s.Created, s.Updated = timestamppb.New(time.UnixMicro(created)), timestamppb.New(time.UnixMicro(updated))
 	return s, err
 }
 
 const putSession = `
-	INSERT INTO sessions (` + sessionColumns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+	INSERT INTO sessions (` + sessionFields + `, worktree) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 	ON CONFLICT (id) DO UPDATE SET
 		title = excluded.title, model = excluded.model, state = excluded.state, head = excluded.head,
 		last = excluded.last, input = excluded.input, output = excluded.output, cost = excluded.cost, updated = excluded.updated,
@@ -63,6 +72,6 @@ func sessionValues(s *pb.Session) []any {
 		s.GetId(), s.GetProject(), s.GetTitle(), s.GetModel(), s.GetState(), s.GetHead(), s.GetLast(),
 		s.GetUsage().GetInput(), s.GetUsage().GetOutput(), s.GetUsage().GetCost(),
 		s.GetCreated().AsTime().UnixMicro(), s.GetUpdated().AsTime().UnixMicro(),
-		s.GetTitled(), s.GetArchived(), s.GetFamily(), s.GetBranch(),
+		s.GetTitled(), s.GetArchived(), s.GetFamily(), s.GetBranch(), s.GetWorktree().GetFolder(),
 	}
 }

@@ -122,6 +122,8 @@ type Copy struct {
 	Project string
 	// Family is empty if the session starts one.
 	Family string
+	// Worktree is where it works, if not in the project's folder.
+	Worktree *pb.Worktree
 	// Nodes are in the order of their ids, which may have gaps.
 	Nodes []*pb.Node
 	// Blobs are the images, by hash, that may not be stored yet.
@@ -135,7 +137,7 @@ func (s *Store) Adopt(c Copy) (*pb.Session, error) {
 		return nil, err
 	}
 	defer w.Close()
-	w.at.session.Family = cmp.Or(c.Family, w.Session().GetId())
+	w.at.session.Family, w.at.session.Worktree = cmp.Or(c.Family, w.Session().GetId()), c.Worktree
 	err = w.commit(c.Nodes, func(tx *sql.Tx) error {
 		for hash, data := range c.Blobs {
 			if _, err := tx.Exec(putBlob, hash, data); err != nil {

@@ -280,7 +280,9 @@ type Session struct {
 	// The project's folder is no longer there. This isn't stored: ListSessions and GetSession look.
 	Stranded bool `protobuf:"varint,15,opt,name=stranded,proto3" json:"stranded,omitempty"`
 	// Its run, in this host, has a question open. Only ListSessions says.
-	Waiting       bool `protobuf:"varint,16,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	Waiting bool `protobuf:"varint,16,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	// Set if it works there, and not in the project's folder.
+	Worktree      *Worktree `protobuf:"bytes,17,opt,name=worktree,proto3" json:"worktree,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -425,6 +427,13 @@ func (x *Session) GetWaiting() bool {
 		return x.Waiting
 	}
 	return false
+}
+
+func (x *Session) GetWorktree() *Worktree {
+	if x != nil {
+		return x.Worktree
+	}
+	return nil
 }
 
 // A Branch is a line of nodes, each the first child of the last.
@@ -2291,7 +2300,7 @@ var File_sdk_pb_session_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_session_proto_rawDesc = "" +
 	"\n" +
-	"\x14sdk/pb/session.proto\x12\askep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sdk/pb/checkpoint.proto\x1a\x11sdk/pb/host.proto\x1a\x13sdk/pb/memory.proto\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\x1a\x15sdk/pb/provider.proto\"\xf7\x03\n" +
+	"\x14sdk/pb/session.proto\x12\askep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sdk/pb/checkpoint.proto\x1a\x11sdk/pb/host.proto\x1a\x13sdk/pb/memory.proto\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\x1a\x15sdk/pb/provider.proto\x1a\x15sdk/pb/worktree.proto\"\xa6\x04\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\tR\aproject\x12\x14\n" +
@@ -2309,7 +2318,8 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x06family\x18\r \x01(\tR\x06family\x12\x16\n" +
 	"\x06branch\x18\x0e \x01(\rR\x06branch\x12\x1a\n" +
 	"\bstranded\x18\x0f \x01(\bR\bstranded\x12\x18\n" +
-	"\awaiting\x18\x10 \x01(\bR\awaiting\"\xf1\x01\n" +
+	"\awaiting\x18\x10 \x01(\bR\awaiting\x12-\n" +
+	"\bworktree\x18\x11 \x01(\v2\x11.skep.v1.WorktreeR\bworktree\"\xf1\x01\n" +
 	"\x06Branch\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\rR\x04from\x12\x10\n" +
@@ -2514,21 +2524,22 @@ var file_sdk_pb_session_proto_goTypes = []any{
 	nil,                           // 24: skep.v1.Revision.EditsEntry
 	nil,                           // 25: skep.v1.Revision.StateEntry
 	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
-	(*Message)(nil),               // 27: skep.v1.Message
-	(*Prompt)(nil),                // 28: skep.v1.Prompt
-	(*Compaction)(nil),            // 29: skep.v1.Compaction
-	(*BranchSummary)(nil),         // 30: skep.v1.BranchSummary
-	(*Turn)(nil),                  // 31: skep.v1.Turn
-	(*Usage)(nil),                 // 32: skep.v1.Usage
-	(*Rewind)(nil),                // 33: skep.v1.Rewind
-	(Mode)(0),                     // 34: skep.v1.Mode
-	(ThinkingLevel)(0),            // 35: skep.v1.ThinkingLevel
-	(*ToolCall)(nil),              // 36: skep.v1.ToolCall
-	(*Error)(nil),                 // 37: skep.v1.Error
-	(*Image)(nil),                 // 38: skep.v1.Image
-	(*Delta)(nil),                 // 39: skep.v1.Delta
-	(*Question)(nil),              // 40: skep.v1.Question
-	(*ContextUsage)(nil),          // 41: skep.v1.ContextUsage
+	(*Worktree)(nil),              // 27: skep.v1.Worktree
+	(*Message)(nil),               // 28: skep.v1.Message
+	(*Prompt)(nil),                // 29: skep.v1.Prompt
+	(*Compaction)(nil),            // 30: skep.v1.Compaction
+	(*BranchSummary)(nil),         // 31: skep.v1.BranchSummary
+	(*Turn)(nil),                  // 32: skep.v1.Turn
+	(*Usage)(nil),                 // 33: skep.v1.Usage
+	(*Rewind)(nil),                // 34: skep.v1.Rewind
+	(Mode)(0),                     // 35: skep.v1.Mode
+	(ThinkingLevel)(0),            // 36: skep.v1.ThinkingLevel
+	(*ToolCall)(nil),              // 37: skep.v1.ToolCall
+	(*Error)(nil),                 // 38: skep.v1.Error
+	(*Image)(nil),                 // 39: skep.v1.Image
+	(*Delta)(nil),                 // 40: skep.v1.Delta
+	(*Question)(nil),              // 41: skep.v1.Question
+	(*ContextUsage)(nil),          // 42: skep.v1.ContextUsage
 }
 var file_sdk_pb_session_proto_depIdxs = []int32{
 	1,  // 0: skep.v1.Session.state:type_name -> skep.v1.RunState
@@ -2536,52 +2547,53 @@ var file_sdk_pb_session_proto_depIdxs = []int32{
 	26, // 2: skep.v1.Session.created:type_name -> google.protobuf.Timestamp
 	26, // 3: skep.v1.Session.updated:type_name -> google.protobuf.Timestamp
 	0,  // 4: skep.v1.Session.titled:type_name -> skep.v1.TitleSource
-	1,  // 5: skep.v1.Branch.state:type_name -> skep.v1.RunState
-	26, // 6: skep.v1.Branch.updated:type_name -> google.protobuf.Timestamp
-	26, // 7: skep.v1.Node.time:type_name -> google.protobuf.Timestamp
-	27, // 8: skep.v1.Node.message:type_name -> skep.v1.Message
-	28, // 9: skep.v1.Node.prompt:type_name -> skep.v1.Prompt
-	10, // 10: skep.v1.Node.run_start:type_name -> skep.v1.RunStart
-	15, // 11: skep.v1.Node.run_end:type_name -> skep.v1.RunEnd
-	16, // 12: skep.v1.Node.queued:type_name -> skep.v1.Queued
-	11, // 13: skep.v1.Node.user_call:type_name -> skep.v1.UserCall
-	14, // 14: skep.v1.Node.repair:type_name -> skep.v1.Repair
-	29, // 15: skep.v1.Node.compaction:type_name -> skep.v1.Compaction
-	30, // 16: skep.v1.Node.branch_summary:type_name -> skep.v1.BranchSummary
-	9,  // 17: skep.v1.Node.mark:type_name -> skep.v1.Mark
-	12, // 18: skep.v1.Node.slash:type_name -> skep.v1.SlashCall
-	31, // 19: skep.v1.Node.turn:type_name -> skep.v1.Turn
-	13, // 20: skep.v1.Node.revision:type_name -> skep.v1.Revision
-	32, // 21: skep.v1.Mark.spent:type_name -> skep.v1.Usage
-	33, // 22: skep.v1.Mark.rewind:type_name -> skep.v1.Rewind
-	34, // 23: skep.v1.RunStart.mode:type_name -> skep.v1.Mode
-	35, // 24: skep.v1.RunStart.thinking:type_name -> skep.v1.ThinkingLevel
-	36, // 25: skep.v1.UserCall.call:type_name -> skep.v1.ToolCall
-	24, // 26: skep.v1.Revision.edits:type_name -> skep.v1.Revision.EditsEntry
-	25, // 27: skep.v1.Revision.state:type_name -> skep.v1.Revision.StateEntry
-	2,  // 28: skep.v1.Repair.kind:type_name -> skep.v1.RepairKind
-	1,  // 29: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
-	37, // 30: skep.v1.RunEnd.error:type_name -> skep.v1.Error
-	3,  // 31: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
-	38, // 32: skep.v1.Queued.images:type_name -> skep.v1.Image
-	8,  // 33: skep.v1.Event.node:type_name -> skep.v1.Node
-	39, // 34: skep.v1.Event.delta:type_name -> skep.v1.Delta
-	18, // 35: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
-	19, // 36: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
-	20, // 37: skep.v1.Event.retry:type_name -> skep.v1.Retry
-	22, // 38: skep.v1.Event.resync:type_name -> skep.v1.Resync
-	37, // 39: skep.v1.Event.halt:type_name -> skep.v1.Error
-	40, // 40: skep.v1.Event.question:type_name -> skep.v1.Question
-	21, // 41: skep.v1.Event.waiting:type_name -> skep.v1.Waiting
-	41, // 42: skep.v1.Event.context:type_name -> skep.v1.ContextUsage
-	23, // 43: skep.v1.Event.status:type_name -> skep.v1.PluginStatus
-	37, // 44: skep.v1.Retry.error:type_name -> skep.v1.Error
-	26, // 45: skep.v1.Waiting.since:type_name -> google.protobuf.Timestamp
-	46, // [46:46] is the sub-list for method output_type
-	46, // [46:46] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	27, // 5: skep.v1.Session.worktree:type_name -> skep.v1.Worktree
+	1,  // 6: skep.v1.Branch.state:type_name -> skep.v1.RunState
+	26, // 7: skep.v1.Branch.updated:type_name -> google.protobuf.Timestamp
+	26, // 8: skep.v1.Node.time:type_name -> google.protobuf.Timestamp
+	28, // 9: skep.v1.Node.message:type_name -> skep.v1.Message
+	29, // 10: skep.v1.Node.prompt:type_name -> skep.v1.Prompt
+	10, // 11: skep.v1.Node.run_start:type_name -> skep.v1.RunStart
+	15, // 12: skep.v1.Node.run_end:type_name -> skep.v1.RunEnd
+	16, // 13: skep.v1.Node.queued:type_name -> skep.v1.Queued
+	11, // 14: skep.v1.Node.user_call:type_name -> skep.v1.UserCall
+	14, // 15: skep.v1.Node.repair:type_name -> skep.v1.Repair
+	30, // 16: skep.v1.Node.compaction:type_name -> skep.v1.Compaction
+	31, // 17: skep.v1.Node.branch_summary:type_name -> skep.v1.BranchSummary
+	9,  // 18: skep.v1.Node.mark:type_name -> skep.v1.Mark
+	12, // 19: skep.v1.Node.slash:type_name -> skep.v1.SlashCall
+	32, // 20: skep.v1.Node.turn:type_name -> skep.v1.Turn
+	13, // 21: skep.v1.Node.revision:type_name -> skep.v1.Revision
+	33, // 22: skep.v1.Mark.spent:type_name -> skep.v1.Usage
+	34, // 23: skep.v1.Mark.rewind:type_name -> skep.v1.Rewind
+	35, // 24: skep.v1.RunStart.mode:type_name -> skep.v1.Mode
+	36, // 25: skep.v1.RunStart.thinking:type_name -> skep.v1.ThinkingLevel
+	37, // 26: skep.v1.UserCall.call:type_name -> skep.v1.ToolCall
+	24, // 27: skep.v1.Revision.edits:type_name -> skep.v1.Revision.EditsEntry
+	25, // 28: skep.v1.Revision.state:type_name -> skep.v1.Revision.StateEntry
+	2,  // 29: skep.v1.Repair.kind:type_name -> skep.v1.RepairKind
+	1,  // 30: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
+	38, // 31: skep.v1.RunEnd.error:type_name -> skep.v1.Error
+	3,  // 32: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
+	39, // 33: skep.v1.Queued.images:type_name -> skep.v1.Image
+	8,  // 34: skep.v1.Event.node:type_name -> skep.v1.Node
+	40, // 35: skep.v1.Event.delta:type_name -> skep.v1.Delta
+	18, // 36: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
+	19, // 37: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
+	20, // 38: skep.v1.Event.retry:type_name -> skep.v1.Retry
+	22, // 39: skep.v1.Event.resync:type_name -> skep.v1.Resync
+	38, // 40: skep.v1.Event.halt:type_name -> skep.v1.Error
+	41, // 41: skep.v1.Event.question:type_name -> skep.v1.Question
+	21, // 42: skep.v1.Event.waiting:type_name -> skep.v1.Waiting
+	42, // 43: skep.v1.Event.context:type_name -> skep.v1.ContextUsage
+	23, // 44: skep.v1.Event.status:type_name -> skep.v1.PluginStatus
+	38, // 45: skep.v1.Retry.error:type_name -> skep.v1.Error
+	26, // 46: skep.v1.Waiting.since:type_name -> google.protobuf.Timestamp
+	47, // [47:47] is the sub-list for method output_type
+	47, // [47:47] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_session_proto_init() }
@@ -2595,6 +2607,7 @@ func file_sdk_pb_session_proto_init() {
 	file_sdk_pb_message_proto_init()
 	file_sdk_pb_permission_proto_init()
 	file_sdk_pb_provider_proto_init()
+	file_sdk_pb_worktree_proto_init()
 	file_sdk_pb_session_proto_msgTypes[4].OneofWrappers = []any{
 		(*Node_Message)(nil),
 		(*Node_Prompt)(nil),
