@@ -34,7 +34,7 @@ linters:
           deny: *module
         policy:
           list-mode: lax
-          files: ["**/host/policy/**", "!$test"]
+          files: ["**/host/policy/**", "**/host/hook/**", "!$test"]
           allow: [github.com/skep-agent/skep/sdk]
           deny: *module
         confinement:
@@ -60,8 +60,9 @@ linters:
           list-mode: lax
           files: ["**/host/session/**", "!$test"]
           allow:
-            - github.com/skep-agent/skep/sdk/pb
+            - github.com/skep-agent/skep/sdk
             - github.com/skep-agent/skep/host/agent
+            - github.com/skep-agent/skep/host/hook
             - github.com/skep-agent/skep/host/memory
             - github.com/skep-agent/skep/store
           deny: *module

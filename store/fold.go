@@ -148,14 +148,23 @@ func (f *fold) grow(node *pb.Node) error {
 	case *pb.Node_Message:
 		f.spend(kind.Message.GetUsage())
 		if b.GetTitle() == "" && kind.Message.GetRole() == pb.Role_ROLE_USER {
-			b.Title = Title(cmp.Or(kind.Message.GetTyped(), kind.Message.Text()))
-			s.Title = cmp.Or(s.GetTitle(), b.GetTitle())
+			f.entitle(cmp.Or(kind.Message.GetTyped(), kind.Message.Text()))
+		}
+	case *pb.Node_Slash:
+		if b.GetTitle() == "" {
+			f.entitle(kind.Slash.Typed())
 		}
 	}
 	s.Head, b.Tip, b.Model = node.GetId(), node.GetId(), f.place.model
 	f.place.branch, f.place.state = b.GetId(), b.GetState()
 	f.followHead()
 	return f.register(node)
+}
+
+// entitle names the branch, and the session if it has no name, by what the user first typed.
+func (f *fold) entitle(typed string) {
+	f.branch.Title = Title(typed)
+	f.session.Title = cmp.Or(f.session.GetTitle(), f.branch.GetTitle())
 }
 
 // register notes a node's images, and its call if that is private.

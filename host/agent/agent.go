@@ -25,10 +25,19 @@ type Log interface {
 	Emit(*pb.Event)
 }
 
+// Hooks stand between the model and its tools.
+type Hooks interface {
+	// BeforeCall may refuse a call, or give it other arguments that pass check. The note tells the model of that.
+	BeforeCall(ctx context.Context, call *pb.ToolCall, check func(arguments string) (string, error)) (note string, err error)
+	// AfterCall may change a result.
+	AfterCall(context.Context, *pb.ToolCall, *pb.ToolResult)
+}
+
 // An Agent is a model with tools, at work on one run.
 type Agent struct {
 	Model   Model
 	Tools   []*Tool
+	Hooks   Hooks // may be nil
 	Log     Log
 	Backoff Backoff
 	Limits  Limits

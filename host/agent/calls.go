@@ -97,22 +97,39 @@ func (a *Agent) runCall(ctx context.Context, call *pb.ToolCall, user *pb.UserCal
 	if err != nil {
 		return pb.ToolError(pb.ValidText(fmt.Sprintf("Not run: %v.", err)))
 	}
+	checked, note := &pb.ToolCall{Id: call.GetId(), Name: call.GetName(), Arguments: arguments}, ""
+	if a.Hooks != nil && user == nil {
+		if note, err = a.Hooks.BeforeCall(ctx, checked, tool.check); err != nil && ctx.Err() == nil {
+			return pb.ToolError("Not run. " + pb.AsError(err).Advice())
+		}
+	}
 	// A call that may change something is on disk first, so no crash can hide that it ran.
 	if ctx.Err() != nil || !tool.ReadOnly && a.Log.Sync() != nil {
 		return pb.ToolError("Not run: the run was stopped first.")
 	}
 
+	result := a.use(ctx, tool, checked, user)
+	if note != "" {
+		result.Text = "[" + note + "]\n" + result.GetText()
+	}
+	if a.Hooks != nil && !user.GetPrivate() {
+		a.Hooks.AfterCall(ctx, checked, result)
+	}
+	return result
+}
+
+// use runs a call that has passed every check.
+func (a *Agent) use(ctx context.Context, tool *Tool, call *pb.ToolCall, user *pb.UserCall) *pb.ToolResult {
 	a.Log.Emit(&pb.Event{Kind: &pb.Event_ToolStart{ToolStart: &pb.ToolStart{CallId: call.GetId(), Plugin: tool.Plugin}}})
 	var shown Tail
-	checked := &pb.ToolCall{Id: call.GetId(), Name: call.GetName(), Arguments: arguments}
-	result, err := tool.Run(ctx, Call{checked, user, func(text string) {
+	result, err := tool.Run(ctx, Call{call, user, func(text string) {
 		shown.Add(text)
 		a.Log.Emit(&pb.Event{Kind: &pb.Event_ToolOutput{ToolOutput: &pb.ToolOutput{CallId: call.GetId(), Text: text}}})
 	}})
 	if err != nil {
 		cause := "The run was stopped during this call, so it may be partly done."
-		if failure := pb.AsError(err); ctx.Err() == nil {
-			cause = failure.GetMessage() + " " + failure.GetFix()
+		if ctx.Err() == nil {
+			cause = pb.AsError(err).Advice()
 		}
 		result = cmp.Or(result, new(pb.ToolResult))
 		result.Text, result.IsError = strings.TrimSpace(strings.TrimRight(shown.String(), "\n")+"\n\n"+cause), true

@@ -7,7 +7,6 @@ package memory
 import (
 	"crypto/rand"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -117,6 +116,16 @@ func (c *Context) Add(node *pb.Node) {
 		told(kind.BranchSummary.GetText())
 	case *pb.Node_Aside:
 		told("[From Skep, not the user: " + kind.Aside + "]")
+	case *pb.Node_Turn:
+		told(fromPlugin(kind.Turn.GetPlugin(), kind.Turn.GetText()))
+	case *pb.Node_Revision:
+		c.remember(kind.Revision.GetPlugin(), kind.Revision.GetState())
+		for node, text := range kind.Revision.GetEdits() {
+			c.edit(node, text)
+		}
+		if text := kind.Revision.GetText(); text != "" {
+			told(fromPlugin(kind.Revision.GetPlugin(), text))
+		}
 	case *pb.Node_Pin:
 		c.ledger.pin(id, kind.Pin)
 		told(fmt.Sprintf("[The user has pinned rule #%d, which holds from now on:]\n%s", id, kind.Pin))
@@ -186,10 +195,7 @@ func (c *Context) addResult(node uint32, result *pb.ToolResult) {
 	if call.user.GetPrivate() {
 		return
 	}
-	if len(result.GetState()) > 0 && c.state[result.GetPlugin()] == nil {
-		c.state[result.GetPlugin()] = map[string]string{}
-	}
-	maps.Copy(c.state[result.GetPlugin()], result.GetState())
+	c.remember(result.GetPlugin(), result.GetState())
 	for _, instructions := range result.GetInstructions() {
 		c.instructions[instructions.GetPath()] = instructions.GetText()
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -20,7 +21,7 @@ const stopGrace = 2 * time.Second
 
 // Call runs one of the plugin's tools, and hands what comes before the result to progress.
 // When it returns the tool has ended, even if ctx ended first.
-func (i *Instance) Call(ctx context.Context, call *pb.CallRequest, progress func(*pb.CallResponse)) (*pb.ToolResult, error) {
+func (i *Instance) Call(ctx context.Context, call *pb.CallRequest, progress func(*pb.CallResponse), answer Answer) (*pb.ToolResult, error) {
 	p, err := i.ready(ctx)
 	if err != nil {
 		return nil, err
@@ -32,14 +33,20 @@ func (i *Instance) Call(ctx context.Context, call *pb.CallRequest, progress func
 		return nil, i.explain(ctx, p, err)
 	}
 	_ = stream.Send(call) // Recv has the cause of a failure.
+	var sending sync.Mutex
 	defer context.AfterFunc(ctx, func() {
-		_ = stream.CloseSend()
+		go func() { // A plugin that doesn't read can hold a reply up for good.
+			sending.Lock()
+			defer sending.Unlock()
+			_ = stream.CloseSend()
+		}()
 		select {
 		case <-time.After(stopGrace):
 			i.Stop()
 		case <-streamCtx.Done():
 		}
 	})()
+	replyTo := i.answerer(answer)
 	for {
 		resp, err := stream.Recv()
 		switch result := resp.GetResult(); {
@@ -48,8 +55,20 @@ func (i *Instance) Call(ctx context.Context, call *pb.CallRequest, progress func
 		case result != nil:
 			i.succeeded()
 			return result, nil
+		case resp.GetHostCall() == nil:
+			progress(resp)
+			continue
 		}
-		progress(resp)
+		reply, err := replyTo(ctx, resp.GetHostCall())
+		if err != nil {
+			i.Stop() // The tool must have ended when this returns.
+			return nil, err
+		}
+		sending.Lock()
+		if ctx.Err() == nil {
+			_ = stream.Send(&pb.CallRequest{Reply: reply})
+		}
+		sending.Unlock()
 	}
 }
 

@@ -13,7 +13,9 @@ import (
 type Editor struct {
 	// Session is as it was when the edit began.
 	Session *pb.Session
+	claim   *run
 	journal *journal
+	moved   bool
 	recent  func(leaf uint32) ([]*pb.Node, error)
 }
 
@@ -26,7 +28,7 @@ func (e *Editor) Append(nodes ...*pb.Node) error {
 	}
 	for i, node := range nodes {
 		if node.GetMark().GetHead() {
-			head = node.GetParent()
+			head, e.moved = node.GetParent(), true
 		} else if node.GetAside() != "" || node.GetBranchSummary() != nil {
 			path, err := e.recent(head)
 			if err != nil {
@@ -48,7 +50,16 @@ func HeadAt(node uint32) *pb.Node {
 // Edit has the session, named by its whole id, to itself while change runs: a message that
 // comes meanwhile waits. It waits for other edits and for a compaction, but not for a model at work.
 func (s *Sessions) Edit(ctx context.Context, id string, change func(context.Context, *Editor) error) error {
-	return s.edit(ctx, id, change, func(r *run) (bool, error) {
+	changeAndTell := func(ctx context.Context, e *Editor) error {
+		if err := change(ctx, e); err != nil {
+			return err
+		}
+		if err := s.tellOfMove(ctx, e); err != nil {
+			s.log.Warn("can't run the hooks on a move", "session", id, "error", err)
+		}
+		return nil
+	}
+	return s.edit(ctx, id, changeAndTell, func(r *run) (bool, error) {
 		if r.atWork() {
 			return true, pb.Errorf(pb.ErrorKind_ERROR_KIND_BAD_REQUEST, "The session is running.").WithFix("Stop it first, or wait for it.")
 		}
@@ -96,7 +107,7 @@ func (s *Sessions) edit(ctx context.Context, id string, change func(context.Cont
 	}
 	defer writer.Close()
 	defer context.AfterFunc(ctx, func() { r.cancel(context.Cause(ctx)) })()
-	e := &Editor{Session: writer.Session(), journal: newJournal(writer, s.feed, func(error) {})}
+	e := &Editor{Session: writer.Session(), claim: r, journal: newJournal(writer, s.feed, func(error) {})}
 	e.recent = func(leaf uint32) ([]*pb.Node, error) { return s.store.Recent(context.WithoutCancel(ctx), id, leaf) }
 	err = change(r.ctx, e)
 	return cmp.Or(err, e.journal.close())

@@ -147,6 +147,7 @@ type progress struct {
 	draft     pb.Draft
 	calls     []*runningCall
 	questions []*pb.Event
+	statuses  []*pb.Event
 	// notice is a retry or a silence that is being waited out, or a halt.
 	notice *pb.Event
 }
@@ -169,6 +170,9 @@ func (p *progress) add(event *pb.Event) {
 		p.questions = append(p.questions, event)
 	case *pb.Event_Answered:
 		p.questions = slices.DeleteFunc(p.questions, func(e *pb.Event) bool { return e.GetQuestion().GetId() == kind.Answered })
+	case *pb.Event_Status:
+		p.statuses = slices.DeleteFunc(p.statuses, func(e *pb.Event) bool { return e.GetStatus().GetPlugin() == kind.Status.GetPlugin() })
+		p.statuses = append(p.statuses, event)
 	case *pb.Event_ToolStart:
 		p.calls = append(p.calls, &runningCall{start: kind.ToolStart})
 	case *pb.Event_ToolOutput:
@@ -203,5 +207,5 @@ func (p *progress) replay(session string) []*pb.Event {
 			&pb.Event{Session: session, Kind: &pb.Event_ToolStart{ToolStart: call.start}},
 			&pb.Event{Session: session, Kind: &pb.Event_ToolOutput{ToolOutput: output}})
 	}
-	return append(events, p.questions...)
+	return slices.Concat(events, p.statuses, p.questions)
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/skep-agent/skep/host/agent"
+	"github.com/skep-agent/skep/host/hook"
 	"github.com/skep-agent/skep/host/memory"
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -13,6 +15,8 @@ type Equipment interface {
 	Kit(context.Context, Order) (*Kit, error)
 	// Memory is for work between runs.
 	Memory(context.Context, *pb.Session) (*Memory, error)
+	// Listens reports whether a kit would have a hook on the event. It starts no process.
+	Listens(*pb.Session, sdk.Event) bool
 }
 
 // An Order is what a run asks of the [Equipment].
@@ -37,11 +41,14 @@ type Choices struct {
 
 // A Run is what a kit's model and tools can ask of the run that uses them.
 type Run interface {
-	// Ask puts a question to the user, and waits.
-	Ask(context.Context, *pb.Question) pb.Choice
+	hook.Run
+	// Ask puts a question to the user, and waits for their choice and the values of its fields.
+	Ask(context.Context, *pb.Question) (pb.Choice, map[string]string)
 	Emit(*pb.Event)
-	// State is what a plugin remembers on this branch. Only a call that runs alone may ask.
-	State(plugin string) map[string]string
+	// Spend adds to the session's cost.
+	Spend(*pb.Usage)
+	// Turn is only for a slash command or a hook on the run's end.
+	Turn(context.Context, *pb.Turn) (reply string, err error)
 	// Head returns the run's latest node, once that is committed.
 	Head() (uint32, error)
 }
@@ -53,6 +60,7 @@ type Kit struct {
 	Model  Model
 	Memory *Memory
 	Tools  []*agent.Tool
+	Hooks  hook.Set
 	System string
 	// Notices are about the prompt, so the user gets them when that is new.
 	Notices []string
@@ -86,14 +94,4 @@ type Meter struct {
 	// Asking, if set, is called before each, and Spent after.
 	Asking func()
 	Spent  func(*pb.Usage)
-}
-
-func (k *Kit) prompt() *pb.Prompt {
-	prompt := &pb.Prompt{System: k.System}
-	for _, tool := range k.Tools {
-		if !tool.Off {
-			prompt.Tools = append(prompt.Tools, tool.Spec)
-		}
-	}
-	return prompt
 }

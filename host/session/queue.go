@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/skep-agent/skep/host/memory"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -13,7 +12,7 @@ import (
 type Input struct {
 	// Typed is the text as they wrote it.
 	Typed string
-	// Nodes are a message with the reads of what it mentions, a command, a pin, or the notice of a compaction.
+	// Nodes are a message with the reads of what it mentions, a command, a slash command, a pin, or the notice of a compaction.
 	Nodes []*pb.Node
 	// Focus, if set, asks for a compaction. It may be empty.
 	Focus *string
@@ -22,10 +21,15 @@ type Input struct {
 // message returns nil if the input asks for no reply.
 func (in Input) message() *pb.Message { return in.Nodes[0].GetMessage() }
 
-// check refuses an input that can't start a run.
-func (in Input) check(c *memory.Context, kit *Kit) error {
+func (in Input) queuedNode(delivery pb.Delivery) *pb.Node {
+	return &pb.Node{Kind: &pb.Node_Queued{Queued: &pb.Queued{Text: in.Typed, Delivery: delivery, Images: slices.Collect(in.message().Images())}}}
+}
+
+// check refuses an input that can't start the run.
+func (r *run) check(in Input) error {
+	c := r.context
 	if message := in.message(); message != nil {
-		return c.Admit(kit.Memory.Budget, kit.prompt(), message)
+		return c.Admit(r.budget, r.prompt(), message)
 	}
 	node := in.Nodes[0].GetUnpin()
 	if node != 0 && !slices.ContainsFunc(c.Facts(pb.FactKind_FACT_KIND_PINNED), func(pin *pb.Fact) bool { return pin.GetNode() == node }) {
@@ -42,6 +46,8 @@ func (r *run) complete(ctx context.Context, in Input) (asked bool) {
 		}
 		if user := node.GetUserCall(); user != nil {
 			r.agent.CallForUser(ctx, user)
+		} else if call := node.GetSlash(); call != nil {
+			return r.slash(ctx, call)
 		}
 	}
 	if in.Focus != nil {
@@ -78,6 +84,12 @@ func (r *run) add(node *pb.Node, in *Input) bool {
 
 func (r *run) deliver(ctx context.Context, inputs []*queued) (asked bool) {
 	for _, q := range inputs {
+		if message := q.message(); message != nil {
+			if err := r.own.Hooks.Input(r.ctx, message); err != nil {
+				r.mishap = err
+				continue
+			}
+		}
 		node := q.Nodes[0]
 		node.Delivers = q.node.GetId()
 		r.log(node)
@@ -91,8 +103,7 @@ func (r *run) deliver(ctx context.Context, inputs []*queued) (asked bool) {
 func (r *run) goOn(err error) (inputs []*queued, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	hurried := errors.Is(err, errHurried) // The agent may have taken the queue just before.
-	if r.ending = r.ctx.Err() != nil || !hurried && (err != nil || len(r.queue) == 0); r.ending {
+	if r.ending = r.isLast(err); r.ending {
 		return nil, false
 	}
 	if inputs = r.takeSteering(); inputs == nil && len(r.queue) > 0 {
@@ -101,10 +112,16 @@ func (r *run) goOn(err error) (inputs []*queued, ok bool) {
 	return inputs, true
 }
 
-// takeSteering needs the mutex.
+// isLast reports whether nothing follows a stretch that ended so. It needs the mutex.
+func (r *run) isLast(err error) bool {
+	hurried := errors.Is(err, errHurried) // The agent may have taken the queue just before.
+	return r.ctx.Err() != nil || !hurried && (err != nil || len(r.queue) == 0)
+}
+
+// takeSteering needs the mutex. A slash command may set the agent to work, so it waits as a follow-up does.
 func (r *run) takeSteering() (steering []*queued) {
 	r.queue = slices.DeleteFunc(r.queue, func(q *queued) bool {
-		steers := q.node.GetQueued().GetDelivery() != pb.Delivery_DELIVERY_FOLLOW_UP
+		steers := q.node.GetQueued().GetDelivery() != pb.Delivery_DELIVERY_FOLLOW_UP && q.Nodes[0].GetSlash() == nil
 		if steers {
 			steering = append(steering, q)
 		}
@@ -116,14 +133,19 @@ func (r *run) takeSteering() (steering []*queued) {
 var errHurried = errors.New("the user interrupted the step")
 
 // nextStretch returns the context of the work up to the next [run.interrupt].
-func (r *run) nextStretch() (ctx context.Context) {
+func (r *run) nextStretch(parent context.Context) context.Context {
+	ctx, hurry := context.WithCancelCause(parent)
+	if last := r.swapHurry(hurry); last != nil {
+		last(nil)
+	}
+	return ctx
+}
+
+func (r *run) swapHurry(next context.CancelCauseFunc) (last context.CancelCauseFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.hurry != nil {
-		r.hurry(nil)
-	}
-	ctx, r.hurry = context.WithCancelCause(r.ctx)
-	return ctx
+	last, r.hurry = r.hurry, next
+	return last
 }
 
 // interrupt ends the step under way, if anything is waiting for that.

@@ -14,6 +14,9 @@ func (r *run) generate(ctx context.Context, add func(*pb.Delta) error) (*pb.Fini
 		r.log(noticeNode(r.mishap.Error()))
 		r.mishap = nil
 	}
+	if err := r.own.Hooks.Context(ctx, r.context); err != nil {
+		return nil, err
+	}
 	if err := r.makeRoom(ctx); err != nil {
 		return nil, err
 	}

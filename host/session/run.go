@@ -6,10 +6,9 @@ import (
 	"errors"
 	"sync"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/skep-agent/skep/host/agent"
 	"github.com/skep-agent/skep/host/memory"
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -23,14 +22,22 @@ type run struct {
 
 	sessions *Sessions
 	journal  *journal
-	kit      *Kit
-	agent    *agent.Agent
-	context  *memory.Context
-	attended bool
+	order    Order
+	// own is the kit of that order, and kit the one in use. They differ after a plugin's turn.
+	own, kit *Kit
+	// instructions are what hooks add to the system prompt.
+	instructions string
+	agent        *agent.Agent
+	attended     bool
 	room
-	// mishap is a failed /compact. It fails the run only if nothing follows it.
-	mishap  error
-	replied bool
+	// mishap is a failed command, or a refused message. It fails the run only if nothing follows it.
+	mishap    error
+	replied   bool
+	lastReply string
+
+	// logging guards the context while calls, and so their hooks, run side by side.
+	logging sync.Mutex
+	context *memory.Context
 
 	mu            sync.Mutex
 	queue         []*queued
@@ -45,50 +52,61 @@ func newRun(s *Sessions) *run {
 	return r
 }
 
-// begin logs the run's first nodes, in one commit.
-func (r *run) begin(j *journal, c *memory.Context, kit *Kit, first Input) {
-	r.journal, r.kit, r.context, r.budget = j, kit, c, kit.Memory.Budget
-	r.agent = &agent.Agent{Model: r.generate, Tools: kit.Tools, Log: r, Backoff: kit.Backoff, Limits: kit.Limits}
-	nodes := append(closeCalls(c, wentBack), &pb.Node{Kind: &pb.Node_RunStart{RunStart: kit.Start}})
-	if prompt := kit.prompt(); !proto.Equal(prompt, r.context.Prompt()) {
-		nodes = append(nodes, &pb.Node{Kind: &pb.Node_Prompt{Prompt: prompt}})
-		for _, notice := range kit.Notices {
-			nodes = append(nodes, noticeNode(notice))
-		}
+// begin logs the run's first nodes, in one commit. It returns the first input as queued if hooks must see that first.
+func (r *run) begin(j *journal, first Input) (waiting []*queued) {
+	kit := r.kit
+	r.journal = j
+	r.agent = &agent.Agent{Model: r.generate, Tools: kit.Tools, Hooks: kit.Hooks, Log: r, Backoff: kit.Backoff, Limits: kit.Limits}
+	nodes := append(closeCalls(r.context, wentBack), &pb.Node{Kind: &pb.Node_RunStart{RunStart: kit.Start}})
+	if !kit.Hooks.Has(sdk.OnRunStart) {
+		nodes = append(nodes, r.briefing()...)
 	}
-	r.log(append(nodes, first.Nodes[0])...)
+	node := first.Nodes[0]
+	if first.message() != nil && kit.Hooks.Has(sdk.OnInput) {
+		node = first.queuedNode(pb.Delivery_DELIVERY_STEER)
+		waiting = []*queued{{first, node}}
+	}
+	r.log(append(nodes, node)...)
 	r.mu.Lock()
 	r.asked = first.message() != nil
 	r.mu.Unlock()
 	close(r.begun)
+	return waiting
 }
 
 // work runs the agent until neither it nor the queue has more, and logs how it ended.
-func (r *run) work(first Input) {
-	ctx := r.nextStretch()
-	err := r.answer(ctx, r.complete(ctx, first))
+func (r *run) work(first Input, waiting []*queued) {
+	ctx := r.nextStretch(r.ctx)
+	if r.own.Hooks.Has(sdk.OnRunStart) {
+		r.instructions = r.own.Hooks.RunStart(r.ctx, r.own.Start)
+		r.log(r.briefing()...)
+	}
+	err := r.windDown(r.answer(ctx, r.deliver(ctx, waiting) || waiting == nil && r.complete(ctx, first)))
 	for inputs, ok := r.goOn(err); ok; inputs, ok = r.goOn(err) {
-		ctx = r.nextStretch()
-		err = r.answer(ctx, r.deliver(ctx, inputs) || errors.Is(err, errHurried))
+		ctx = r.nextStretch(r.ctx)
+		err = r.windDown(r.answer(ctx, r.deliver(ctx, inputs) || errors.Is(err, errHurried)))
 	}
 	r.collect()
 	r.leaveErrand()
-	err = cmp.Or(err, r.mishap)
-	end := &pb.RunEnd{}
+	r.log(endNode(ending(cmp.Or(err, r.mishap))))
+	_ = r.journal.close() // Followers have been told of a failure.
+	r.returnKit()
+	r.own.Release()
+}
+
+func ending(err error) *pb.RunEnd {
 	switch failure := pb.AsError(err); {
 	case err == nil:
-		end.State = pb.RunState_RUN_STATE_DONE
+		return &pb.RunEnd{State: pb.RunState_RUN_STATE_DONE}
 	case errors.Is(err, errStopped), errors.Is(err, errHurried):
-		end.State = pb.RunState_RUN_STATE_STOPPED
+		return &pb.RunEnd{State: pb.RunState_RUN_STATE_STOPPED}
 	case errors.Is(err, errClosed):
-		end.State = pb.RunState_RUN_STATE_INTERRUPTED
+		return &pb.RunEnd{State: pb.RunState_RUN_STATE_INTERRUPTED}
 	case failure.GetKind() == pb.ErrorKind_ERROR_KIND_PAUSED:
-		end.State, end.Error = pb.RunState_RUN_STATE_PAUSED, failure
+		return &pb.RunEnd{State: pb.RunState_RUN_STATE_PAUSED, Error: failure}
 	default:
-		end.State, end.Error = pb.RunState_RUN_STATE_FAILED, failure
+		return &pb.RunEnd{State: pb.RunState_RUN_STATE_FAILED, Error: failure}
 	}
-	r.log(endNode(end))
-	_ = r.journal.close() // Followers have been told of a failure.
 }
 
 // answer runs the agent if the user has asked it something. A command of theirs asks nothing.
@@ -96,6 +114,14 @@ func (r *run) answer(ctx context.Context, asked bool) error {
 	if !asked {
 		return context.Cause(r.ctx)
 	}
+	if err := r.equip(r.ctx, r.own.Start.GetModel(), r.own.Start.GetMode()); err != nil {
+		return err
+	}
+	return r.think(ctx)
+}
+
+// think runs the agent with the kit in use.
+func (r *run) think(ctx context.Context) error {
 	r.mu.Lock()
 	r.asked = true
 	r.mu.Unlock()
@@ -104,6 +130,8 @@ func (r *run) answer(ctx context.Context, asked bool) error {
 }
 
 func (r *run) log(nodes ...*pb.Node) {
+	r.logging.Lock()
+	defer r.logging.Unlock()
 	r.journal.append(nodes...)
 	for _, node := range nodes {
 		r.context.Add(node)
@@ -117,7 +145,7 @@ func (r *run) Emit(event *pb.Event) { r.journal.emit(event) }
 
 func (r *run) Append(message *pb.Message) {
 	if message.GetRole() == pb.Role_ROLE_ASSISTANT {
-		message.Model = r.kit.Start.GetModel()
+		message.Model, r.lastReply = r.kit.Start.GetModel(), message.Text()
 	}
 	r.context.Prepare(message)
 	r.log(messageNode(message))
@@ -134,10 +162,7 @@ func (r *run) Steer(ctx context.Context) bool {
 	return r.deliver(ctx, steering)
 }
 
-// The rest of [Run].
-
-func (r *run) State(plugin string) map[string]string { return r.context.State(plugin) }
-func (r *run) Head() (uint32, error)                 { return r.journal.committedHead() }
+func (r *run) Head() (uint32, error) { return r.journal.committedHead() }
 
 func messageNode(message *pb.Message) *pb.Node {
 	return &pb.Node{Kind: &pb.Node_Message{Message: message}}

@@ -3,15 +3,12 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/skep-agent/skep/host/memory"
 	"github.com/skep-agent/skep/sdk/pb"
 	"github.com/skep-agent/skep/store"
 )
@@ -75,7 +72,7 @@ func (s *Sessions) Send(ctx context.Context, m Message) (id string, after uint32
 			after, err = s.start(ctx, r, writer, m)
 			return m.Session, after, err
 		}
-		node := &pb.Node{Kind: &pb.Node_Queued{Queued: &pb.Queued{Text: m.Typed, Delivery: m.Delivery, Images: slices.Collect(m.message().Images())}}}
+		node := m.queuedNode(m.Delivery)
 		if r.add(node, &m.Input) {
 			return m.Session, node.GetId() - 1, r.journal.sync()
 		}
@@ -130,35 +127,18 @@ func (s *Sessions) start(ctx context.Context, r *run, writer *store.Writer, m Me
 	}
 	session := writer.Session()
 	id, head := session.GetId(), session.GetHead()
-	var path []*pb.Node
-	var last *pb.RunStart
-	if session.GetLast() > 0 {
-		if path, err = s.store.Recent(ctx, id, head); err != nil {
-			return 0, err
-		}
-		if last, err = s.store.Choices(ctx, session); err != nil {
-			return 0, err
-		}
-	}
 	r.attended = m.Attended
-	m.Model, m.Mode, m.Thinking = cmp.Or(m.Model, last.GetModel()), cmp.Or(m.Mode, last.GetMode()), cmp.Or(m.Thinking, last.GetThinking())
-	if m.Tools == nil {
-		m.Tools = last.GetTools()
-	}
-	kit, err := s.equipment.Kit(r.ctx, Order{Session: session, Choices: m.Choices, Quiet: m.message() == nil, Run: r})
-	if err != nil {
+	if err := r.prepare(ctx, session, head, m.Choices, m.message() == nil); err != nil {
 		return 0, err
 	}
-	c := memory.Of(path, kit.Memory.Model)
-	if err := m.check(c, kit); err != nil {
-		kit.Release()
+	if err := r.check(m.Input); err != nil {
+		r.kit.Release()
 		return 0, err
 	}
-	r.errand = s.errandOn(ctx, id, head, kit.Memory)
-	r.begin(newJournal(writer, s.feed, r.cancel), c, kit, m.Input)
+	r.errand = s.errandOn(ctx, id, head, r.kit.Memory)
+	waiting := r.begin(newJournal(writer, s.feed, r.cancel), m.Input)
 	s.background.Go(func() {
-		r.work(m.Input)
-		kit.Release()
+		r.work(m.Input, waiting)
 		leave()
 		// A search would catch up by itself, but then the user would wait.
 		if err := s.store.Index(context.WithoutCancel(s.ctx), id); err != nil {

@@ -24,7 +24,8 @@ type titler struct {
 // entitle has a model name the session, in the background, if it needs that and someone is there to read it.
 func (r *run) entitle() {
 	s, id, words := r.sessions, r.journal.session, r.context.Facts(pb.FactKind_FACT_KIND_SAID)
-	if r.kit.Memory.Title == nil || !r.attended || len(words) == 0 || len(words) > titleTries {
+	write := r.kit.Memory.Title
+	if write == nil || !r.attended || len(words) == 0 || len(words) > titleTries {
 		return
 	}
 	first := strings.TrimSpace(words[0].GetText())
@@ -39,7 +40,7 @@ func (r *run) entitle() {
 	s.background.Go(func() {
 		defer cancel()
 		defer s.titling.Delete(id)
-		title, err := r.kit.Memory.Title(ctx, first, Meter{Background: true, Spent: s.charge(id)})
+		title, err := write(ctx, first, Meter{Background: true, Spent: s.charge(id)})
 		if err == nil {
 			mark := &pb.Mark{Kind: &pb.Mark_SuggestedTitle{SuggestedTitle: title}}
 			err = s.Note(context.WithoutCancel(s.ctx), id, &pb.Node{Kind: &pb.Node_Mark{Mark: mark}})
