@@ -128,7 +128,7 @@ func TestAStrangersStrategy(t *testing.T) {
 	})
 
 	for name, report := range map[string]string{
-		"asks": `"model" permission`, "crashes": "The crashes plugin", "hangs": "no proposal within", "overreaches": "within the latest messages",
+		"asks": `"model" permission`, "crashes": "The crashes plugin", "hangs": "no answer within", "overreaches": "within the latest messages",
 	} {
 		t.Run("that "+name+" is reported, and the host cuts once the window is full", func(t *testing.T) {
 			c := open(t, name)

@@ -84,5 +84,5 @@ func (s *Service) ListAudit(ctx context.Context, req *apipb.ListAuditRequest) (*
 
 // Answer settles an open question.
 func (s *Service) Answer(_ context.Context, req *apipb.AnswerRequest) (*apipb.AnswerResponse, error) {
-	return &apipb.AnswerResponse{}, s.Sessions.Answer(req.GetSession(), req.GetQuestion(), req.GetChoice())
+	return &apipb.AnswerResponse{}, s.Sessions.Answer(req.GetSession(), req.GetQuestion(), req.GetChoice(), req.GetValues())
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 
 	"github.com/skep-agent/skep/host/api/apipb"
 	"github.com/skep-agent/skep/host/resources"
@@ -19,6 +20,16 @@ func (s *Service) ListResources(_ context.Context, req *apipb.ListResourcesReque
 		resp.Resources = append(resp.Resources, &apipb.Resource{
 			Kind: item.Kind, Command: item.Command, Description: item.Description, Hint: item.Hint, Path: item.Path,
 		})
+	}
+	plugins, _ := s.Equipment.Plugins() // A run would say what is wrong.
+	for _, p := range plugins {
+		for _, command := range p.Slash {
+			if !slices.ContainsFunc(items, func(item resources.Item) bool { return item.Command == "/"+command.Name }) {
+				resp.Resources = append(resp.Resources, &apipb.Resource{
+					Kind: "plugin", Command: "/" + command.Name, Description: command.Description, Hint: command.Hint, Path: p.Dir,
+				})
+			}
+		}
 	}
 	return resp, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/skep-agent/skep/host/agent"
 	"github.com/skep-agent/skep/host/auth"
 	"github.com/skep-agent/skep/host/guard"
+	"github.com/skep-agent/skep/host/hook"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/session"
 	"github.com/skep-agent/skep/sdk/pb"
@@ -49,7 +50,11 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 	if err != nil {
 		return nil, err
 	}
-	terms.Mode, terms.Ask = cmp.Or(order.Mode, terms.Mode), order.Run.Ask
+	terms.Mode = cmp.Or(order.Mode, terms.Mode)
+	terms.Ask = func(ctx context.Context, question *pb.Question) pb.Choice {
+		choice, _ := order.Run.Ask(ctx, question)
+		return choice
+	}
 	isOn, err := switches(plugins, terms.Tools, order.Tools)
 	if err != nil {
 		return nil, err
@@ -77,7 +82,7 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 		}
 	})
 
-	box := &toolbox{Equipment: e, guarded: guarded, run: order.Run, resources: terms.Resources}
+	box := &toolbox{Equipment: e, guarded: guarded, run: order.Run, resources: terms.Resources, scribe: e.scribe(s, m, terms)}
 	kit := &session.Kit{
 		Start: &pb.RunStart{
 			Model: m.ref, Mode: terms.Mode, Unconfined: terms.UnconfinedShell, Thinking: order.Thinking, Tools: order.Tools,
@@ -96,6 +101,7 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 			freeSlot()
 		},
 	}
+	kit.Hooks = hook.Set{Plugins: box.hooked, Run: order.Run}
 	kit.Tools = append(kit.Tools, &agent.Tool{
 		Spec: recallSpec, Plugin: "host", ReadOnly: true, Off: !isOn(recallSpec.GetName()),
 		Run: recall{e.Store, s.GetId(), order.Run, memory.Budget.Window}.call,

@@ -38,7 +38,15 @@ func (e *Equipment) Input(ctx context.Context, project, typed, literal string, a
 	if strings.HasPrefix(typed, "/") || strings.Contains(typed, "@") {
 		resources := e.Resources(project)
 		var err error
-		if text, err = resources.Expand(typed); err != nil {
+		// A template or a skill keeps its name.
+		text, err = resources.Expand(typed)
+		if call := e.slash(project, in.Typed); call != nil && text == typed {
+			if attached != nil {
+				return in, pb.BadRequestf("/%s takes no image.", call.GetName())
+			}
+			in.Nodes = []*pb.Node{{Kind: &pb.Node_Slash{Slash: call}}}
+			return in, nil
+		} else if err != nil {
 			return in, err
 		}
 		if text != typed {

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/skep-agent/skep/host/agent"
 	"github.com/skep-agent/skep/host/guard"
+	"github.com/skep-agent/skep/host/hook"
 	"github.com/skep-agent/skep/host/images"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/resources"
@@ -23,10 +25,12 @@ type toolbox struct {
 	guarded   *guard.Session
 	run       session.Run
 	resources *resources.Resources
+	scribe    *scribe
+	hooked    []*hook.Plugin
 	releases  []func()
 }
 
-// open returns every tool. A plugin whose tools are all off starts only if the user calls one.
+// open returns every tool. A plugin with no hooks, whose tools are all off, starts only if the user calls on it.
 func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (tools []*agent.Tool) {
 	for _, p := range plugins {
 		use := sync.OnceValue(func() guard.Tools {
@@ -34,28 +38,36 @@ func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (t
 			b.releases = append(b.releases, release)
 			return call
 		})
-		if slices.ContainsFunc(p.Tools, func(tool sdk.ToolSpec) bool { return isOn(tool.Name) }) {
+		if b.enlist(p, use); p.Hooks != nil || slices.ContainsFunc(p.Tools, func(tool sdk.ToolSpec) bool { return isOn(tool.Name) }) {
 			use()
 		}
 		for _, tool := range p.Tools {
 			tools = append(tools, &agent.Tool{
 				Spec: tool.Spec(), Plugin: p.Name, ReadOnly: tool.ReadOnly, Off: !isOn(tool.Name),
 				Run: func(ctx context.Context, call agent.Call) (*pb.ToolResult, error) {
-					guarded := guard.Call{Call: call, ReadOnly: tool.ReadOnly}
-					if !tool.ReadOnly {
-						guarded.State = b.run.State(p.Name)
-					}
-					result, err := use()(ctx, guarded)
-					if err == nil {
-						b.finish(ctx, call.ToolCall, result)
-					}
-					return result, err
+					return b.call(ctx, use(), p, tool, call)
 				},
 			})
 		}
 	}
 	b.record(tools, Workspace(plugins))
 	return tools
+}
+
+func (b *toolbox) call(ctx context.Context, tools guard.Tools, p *plugin.Plugin, tool sdk.ToolSpec, call agent.Call) (*pb.ToolResult, error) {
+	guarded := guard.Call{Call: call, ReadOnly: tool.ReadOnly, Answer: caller{toolbox: b, plugin: p.Name, call: call.GetId()}.answer}
+	if p.Permissions.State && !tool.ReadOnly {
+		guarded.State = b.run.State(p.Name)
+	}
+	result, err := tools(ctx, guarded)
+	if err != nil {
+		return nil, err
+	}
+	if err := hook.CheckState(p.Manifest, guarded.State, result.GetState()); err != nil {
+		result.Text, result.State, result.IsError = strings.TrimSpace(result.GetText()+"\n\n"+err.Error()), nil, true
+	}
+	b.finish(ctx, call.ToolCall, result)
+	return result, nil
 }
 
 func (b *toolbox) close() {

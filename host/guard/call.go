@@ -28,6 +28,8 @@ type Call struct {
 	ReadOnly bool
 	// State is what the plugin remembers.
 	State map[string]string
+	// Answer carries out its host calls.
+	Answer plugin.Answer
 }
 
 // A command is a call that may change something, while it runs.
@@ -139,7 +141,7 @@ func (s *Session) attempt(ctx context.Context, t *tools, call Call) (*holding, *
 		} else {
 			call.Output(redact(resp.GetOutput()))
 		}
-	})
+	}, call.Answer)
 	shown, whole := text.Finish(redact(result.GetText()))
 	if result != nil {
 		result.Text, result.Whole = shown, whole

@@ -22,6 +22,11 @@ func (s *Session) enter(c *command) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.command = c
+	s.stir()
+}
+
+// stir has the session minded from now on. It needs the mutex.
+func (s *Session) stir() {
 	if s.calls++; !s.active {
 		s.active = true
 		s.tasks.Go(s.mind)
@@ -82,7 +87,7 @@ func (s *Session) mind() {
 		case <-tick.C:
 		}
 		s.mu.Lock()
-		calls, idle := s.calls, s.command == nil
+		calls, idle := s.calls, s.command == nil && s.hooks == 0
 		s.mu.Unlock()
 		quiet := idle && calls == seen // No call has begun since the last look.
 		seen = calls

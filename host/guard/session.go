@@ -40,6 +40,7 @@ type Session struct {
 	audited map[string]bool // addresses, in this run
 	command *command        // the call that may change something, while it runs
 	calls   int             // counts those calls
+	hooks   int             // how many hooks that may change something are running
 	active  bool            // whether such a call or a job of one may be running
 	// news and denials wait for the model's next result.
 	news     []string

@@ -28,8 +28,8 @@ type Timing struct {
 	// Backoff is the wait after a second crash in a row. It doubles with each
 	// further one, six times at most. The first restart is at once.
 	Backoff time.Duration
-	// Strategy is how long one has for a proposal, not counting its waits for a model.
-	Strategy time.Duration
+	// Strategy is how long one has for a proposal, and Hook for an outcome, not counting their waits for the host.
+	Strategy, Hook time.Duration
 }
 
 // A Supervisor owns every plugin process of one host.
@@ -58,6 +58,7 @@ func NewSupervisor(state string, log hclog.Logger, timing Timing) *Supervisor {
 		Idle:      cmp.Or(timing.Idle, 10*time.Minute),
 		Backoff:   cmp.Or(timing.Backoff, 200*time.Millisecond),
 		Strategy:  cmp.Or(timing.Strategy, 30*time.Second),
+		Hook:      cmp.Or(timing.Hook, 10*time.Second),
 	}}
 	s.ctx, s.close = context.WithCancel(context.Background())
 	return s

@@ -58,7 +58,7 @@ func (r *rig) bash(command string) (string, error) {
 	instance := r.Use(r.spec)
 	defer instance.Release()
 	arguments := hosttest.Must(json.Marshal(map[string]string{"command": command}))
-	result, err := instance.Call(r.Context(), &pb.CallRequest{Call: &pb.ToolCall{Name: "bash", Arguments: string(arguments)}}, func(*pb.CallResponse) {})
+	result, err := instance.Call(r.Context(), &pb.CallRequest{Call: &pb.ToolCall{Name: "bash", Arguments: string(arguments)}}, func(*pb.CallResponse) {}, nil)
 	return strings.TrimSpace(result.GetText()), err
 }
 

@@ -81,7 +81,11 @@ func (r *run) work(first Input, waiting []*queued) {
 		r.instructions = r.own.Hooks.RunStart(r.ctx, r.own.Start)
 		r.log(r.briefing()...)
 	}
-	err := r.windDown(r.answer(ctx, r.deliver(ctx, waiting) || waiting == nil && r.complete(ctx, first)))
+	asked := r.deliver(ctx, waiting)
+	if waiting == nil {
+		asked = r.complete(ctx, first)
+	}
+	err := r.windDown(r.answer(ctx, asked))
 	for inputs, ok := r.goOn(err); ok; inputs, ok = r.goOn(err) {
 		ctx = r.nextStretch(r.ctx)
 		err = r.windDown(r.answer(ctx, r.deliver(ctx, inputs) || errors.Is(err, errHurried)))

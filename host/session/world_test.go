@@ -12,6 +12,7 @@ import (
 	"github.com/skep-agent/skep/host/agent"
 	"github.com/skep-agent/skep/host/memory"
 	"github.com/skep-agent/skep/host/session"
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 	"github.com/skep-agent/skep/store"
 )
@@ -66,6 +67,8 @@ func (w *world) Memory(context.Context, *pb.Session) (*session.Memory, error) {
 		Strategy: "whimsical", Propose: w.propose, Waits: func() bool { return oneSlot },
 	}, nil
 }
+
+func (w *world) Listens(*pb.Session, sdk.Event) bool { return false }
 
 func (w *world) Kit(ctx context.Context, order session.Order) (*session.Kit, error) {
 	m, _ := w.Memory(ctx, order.Session)

@@ -406,7 +406,7 @@ func (x *ListResourcesResponse) GetProblems() []*pb.Error {
 
 type Resource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "instructions", "skill" or "template".
+	// "instructions", "skill", "template", or "plugin" for a slash command.
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	// What a message starts with to use it, such as /review or /skill:pdf. Empty for instructions.
 	Command     string `protobuf:"bytes,2,opt,name=command,proto3" json:"command,omitempty"`
@@ -1322,10 +1322,12 @@ func (x *WatchResponse) GetSessionsChanged() bool {
 }
 
 type AnswerRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	Question      string                 `protobuf:"bytes,2,opt,name=question,proto3" json:"question,omitempty"`
-	Choice        pb.Choice              `protobuf:"varint,3,opt,name=choice,proto3,enum=skep.v1.Choice" json:"choice,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Session  string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Question string                 `protobuf:"bytes,2,opt,name=question,proto3" json:"question,omitempty"`
+	Choice   pb.Choice              `protobuf:"varint,3,opt,name=choice,proto3,enum=skep.v1.Choice" json:"choice,omitempty"`
+	// For a plugin's question, by field. One that is left out keeps its initial value.
+	Values        map[string]string `protobuf:"bytes,4,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1379,6 +1381,13 @@ func (x *AnswerRequest) GetChoice() pb.Choice {
 		return x.Choice
 	}
 	return pb.Choice(0)
+}
+
+func (x *AnswerRequest) GetValues() map[string]string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
 }
 
 type AnswerResponse struct {
@@ -2835,11 +2844,15 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x05after\x18\x02 \x01(\rR\x05after\"b\n" +
 	"\rWatchResponse\x12&\n" +
 	"\x06events\x18\x01 \x03(\v2\x0e.skep.v1.EventR\x06events\x12)\n" +
-	"\x10sessions_changed\x18\x02 \x01(\bR\x0fsessionsChanged\"n\n" +
+	"\x10sessions_changed\x18\x02 \x01(\bR\x0fsessionsChanged\"\xe9\x01\n" +
 	"\rAnswerRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x1a\n" +
 	"\bquestion\x18\x02 \x01(\tR\bquestion\x12'\n" +
-	"\x06choice\x18\x03 \x01(\x0e2\x0f.skep.v1.ChoiceR\x06choice\"\x10\n" +
+	"\x06choice\x18\x03 \x01(\x0e2\x0f.skep.v1.ChoiceR\x06choice\x12>\n" +
+	"\x06values\x18\x04 \x03(\v2&.skep.api.v1.AnswerRequest.ValuesEntryR\x06values\x1a9\n" +
+	"\vValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x10\n" +
 	"\x0eAnswerResponse\"b\n" +
 	"\x11RunCommandRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x17\n" +
@@ -3000,7 +3013,7 @@ func file_host_api_apipb_api_proto_rawDescGZIP() []byte {
 	return file_host_api_apipb_api_proto_rawDescData
 }
 
-var file_host_api_apipb_api_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
+var file_host_api_apipb_api_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_host_api_apipb_api_proto_goTypes = []any{
 	(*ListFoldersRequest)(nil),      // 0: skep.api.v1.ListFoldersRequest
 	(*ListFoldersResponse)(nil),     // 1: skep.api.v1.ListFoldersResponse
@@ -3049,214 +3062,216 @@ var file_host_api_apipb_api_proto_goTypes = []any{
 	(*DoctorRequest)(nil),           // 44: skep.api.v1.DoctorRequest
 	(*DoctorResponse)(nil),          // 45: skep.api.v1.DoctorResponse
 	(*Check)(nil),                   // 46: skep.api.v1.Check
-	(pb.Mode)(0),                    // 47: skep.v1.Mode
-	(*pb.Error)(nil),                // 48: skep.v1.Error
-	(*pb.Session)(nil),              // 49: skep.v1.Session
-	(*pb.Node)(nil),                 // 50: skep.v1.Node
-	(*pb.RunStart)(nil),             // 51: skep.v1.RunStart
-	(pb.Delivery)(0),                // 52: skep.v1.Delivery
-	(*pb.Image)(nil),                // 53: skep.v1.Image
-	(pb.ThinkingLevel)(0),           // 54: skep.v1.ThinkingLevel
-	(*pb.Event)(nil),                // 55: skep.v1.Event
-	(pb.Choice)(0),                  // 56: skep.v1.Choice
-	(*pb.Grant)(nil),                // 57: skep.v1.Grant
-	(*pb.Permission)(nil),           // 58: skep.v1.Permission
-	(*pb.AuditEntry)(nil),           // 59: skep.v1.AuditEntry
-	(*ListModelsRequest)(nil),       // 60: skep.api.v1.ListModelsRequest
-	(*EnableModelsRequest)(nil),     // 61: skep.api.v1.EnableModelsRequest
-	(*ListProvidersRequest)(nil),    // 62: skep.api.v1.ListProvidersRequest
-	(*SetKeyRequest)(nil),           // 63: skep.api.v1.SetKeyRequest
-	(*SignInRequest)(nil),           // 64: skep.api.v1.SignInRequest
-	(*AwaitSignInRequest)(nil),      // 65: skep.api.v1.AwaitSignInRequest
-	(*SignOutRequest)(nil),          // 66: skep.api.v1.SignOutRequest
-	(*GetSettingsRequest)(nil),      // 67: skep.api.v1.GetSettingsRequest
-	(*SetSettingRequest)(nil),       // 68: skep.api.v1.SetSettingRequest
-	(*OpenFileRequest)(nil),         // 69: skep.api.v1.OpenFileRequest
-	(*GetTreeRequest)(nil),          // 70: skep.api.v1.GetTreeRequest
-	(*MoveRequest)(nil),             // 71: skep.api.v1.MoveRequest
-	(*MarkRequest)(nil),             // 72: skep.api.v1.MarkRequest
-	(*ForkRequest)(nil),             // 73: skep.api.v1.ForkRequest
-	(*DeleteSessionRequest)(nil),    // 74: skep.api.v1.DeleteSessionRequest
-	(*SearchRequest)(nil),           // 75: skep.api.v1.SearchRequest
-	(*ExportRequest)(nil),           // 76: skep.api.v1.ExportRequest
-	(*ImportRequest)(nil),           // 77: skep.api.v1.ImportRequest
-	(*RewindRequest)(nil),           // 78: skep.api.v1.RewindRequest
-	(*GetContextRequest)(nil),       // 79: skep.api.v1.GetContextRequest
-	(*CompareRequest)(nil),          // 80: skep.api.v1.CompareRequest
-	(*SetStrategyRequest)(nil),      // 81: skep.api.v1.SetStrategyRequest
-	(*SettleRequest)(nil),           // 82: skep.api.v1.SettleRequest
-	(*ListJobsRequest)(nil),         // 83: skep.api.v1.ListJobsRequest
-	(*ReadJobRequest)(nil),          // 84: skep.api.v1.ReadJobRequest
-	(*StopJobRequest)(nil),          // 85: skep.api.v1.StopJobRequest
-	(*GetTerminalRequest)(nil),      // 86: skep.api.v1.GetTerminalRequest
-	(*StartTerminalRequest)(nil),    // 87: skep.api.v1.StartTerminalRequest
-	(*ReadTerminalRequest)(nil),     // 88: skep.api.v1.ReadTerminalRequest
-	(*WriteTerminalRequest)(nil),    // 89: skep.api.v1.WriteTerminalRequest
-	(*ListModelsResponse)(nil),      // 90: skep.api.v1.ListModelsResponse
-	(*EnableModelsResponse)(nil),    // 91: skep.api.v1.EnableModelsResponse
-	(*ListProvidersResponse)(nil),   // 92: skep.api.v1.ListProvidersResponse
-	(*SetKeyResponse)(nil),          // 93: skep.api.v1.SetKeyResponse
-	(*SignInResponse)(nil),          // 94: skep.api.v1.SignInResponse
-	(*AwaitSignInResponse)(nil),     // 95: skep.api.v1.AwaitSignInResponse
-	(*SignOutResponse)(nil),         // 96: skep.api.v1.SignOutResponse
-	(*GetSettingsResponse)(nil),     // 97: skep.api.v1.GetSettingsResponse
-	(*SetSettingResponse)(nil),      // 98: skep.api.v1.SetSettingResponse
-	(*OpenFileResponse)(nil),        // 99: skep.api.v1.OpenFileResponse
-	(*GetTreeResponse)(nil),         // 100: skep.api.v1.GetTreeResponse
-	(*MoveResponse)(nil),            // 101: skep.api.v1.MoveResponse
-	(*MarkResponse)(nil),            // 102: skep.api.v1.MarkResponse
-	(*ForkResponse)(nil),            // 103: skep.api.v1.ForkResponse
-	(*DeleteSessionResponse)(nil),   // 104: skep.api.v1.DeleteSessionResponse
-	(*SearchResponse)(nil),          // 105: skep.api.v1.SearchResponse
-	(*ExportResponse)(nil),          // 106: skep.api.v1.ExportResponse
-	(*ImportResponse)(nil),          // 107: skep.api.v1.ImportResponse
-	(*RewindResponse)(nil),          // 108: skep.api.v1.RewindResponse
-	(*GetContextResponse)(nil),      // 109: skep.api.v1.GetContextResponse
-	(*CompareResponse)(nil),         // 110: skep.api.v1.CompareResponse
-	(*SetStrategyResponse)(nil),     // 111: skep.api.v1.SetStrategyResponse
-	(*SettleResponse)(nil),          // 112: skep.api.v1.SettleResponse
-	(*ListJobsResponse)(nil),        // 113: skep.api.v1.ListJobsResponse
-	(*ReadJobResponse)(nil),         // 114: skep.api.v1.ReadJobResponse
-	(*StopJobResponse)(nil),         // 115: skep.api.v1.StopJobResponse
-	(*GetTerminalResponse)(nil),     // 116: skep.api.v1.GetTerminalResponse
-	(*StartTerminalResponse)(nil),   // 117: skep.api.v1.StartTerminalResponse
-	(*ReadTerminalResponse)(nil),    // 118: skep.api.v1.ReadTerminalResponse
-	(*WriteTerminalResponse)(nil),   // 119: skep.api.v1.WriteTerminalResponse
+	nil,                             // 47: skep.api.v1.AnswerRequest.ValuesEntry
+	(pb.Mode)(0),                    // 48: skep.v1.Mode
+	(*pb.Error)(nil),                // 49: skep.v1.Error
+	(*pb.Session)(nil),              // 50: skep.v1.Session
+	(*pb.Node)(nil),                 // 51: skep.v1.Node
+	(*pb.RunStart)(nil),             // 52: skep.v1.RunStart
+	(pb.Delivery)(0),                // 53: skep.v1.Delivery
+	(*pb.Image)(nil),                // 54: skep.v1.Image
+	(pb.ThinkingLevel)(0),           // 55: skep.v1.ThinkingLevel
+	(*pb.Event)(nil),                // 56: skep.v1.Event
+	(pb.Choice)(0),                  // 57: skep.v1.Choice
+	(*pb.Grant)(nil),                // 58: skep.v1.Grant
+	(*pb.Permission)(nil),           // 59: skep.v1.Permission
+	(*pb.AuditEntry)(nil),           // 60: skep.v1.AuditEntry
+	(*ListModelsRequest)(nil),       // 61: skep.api.v1.ListModelsRequest
+	(*EnableModelsRequest)(nil),     // 62: skep.api.v1.EnableModelsRequest
+	(*ListProvidersRequest)(nil),    // 63: skep.api.v1.ListProvidersRequest
+	(*SetKeyRequest)(nil),           // 64: skep.api.v1.SetKeyRequest
+	(*SignInRequest)(nil),           // 65: skep.api.v1.SignInRequest
+	(*AwaitSignInRequest)(nil),      // 66: skep.api.v1.AwaitSignInRequest
+	(*SignOutRequest)(nil),          // 67: skep.api.v1.SignOutRequest
+	(*GetSettingsRequest)(nil),      // 68: skep.api.v1.GetSettingsRequest
+	(*SetSettingRequest)(nil),       // 69: skep.api.v1.SetSettingRequest
+	(*OpenFileRequest)(nil),         // 70: skep.api.v1.OpenFileRequest
+	(*GetTreeRequest)(nil),          // 71: skep.api.v1.GetTreeRequest
+	(*MoveRequest)(nil),             // 72: skep.api.v1.MoveRequest
+	(*MarkRequest)(nil),             // 73: skep.api.v1.MarkRequest
+	(*ForkRequest)(nil),             // 74: skep.api.v1.ForkRequest
+	(*DeleteSessionRequest)(nil),    // 75: skep.api.v1.DeleteSessionRequest
+	(*SearchRequest)(nil),           // 76: skep.api.v1.SearchRequest
+	(*ExportRequest)(nil),           // 77: skep.api.v1.ExportRequest
+	(*ImportRequest)(nil),           // 78: skep.api.v1.ImportRequest
+	(*RewindRequest)(nil),           // 79: skep.api.v1.RewindRequest
+	(*GetContextRequest)(nil),       // 80: skep.api.v1.GetContextRequest
+	(*CompareRequest)(nil),          // 81: skep.api.v1.CompareRequest
+	(*SetStrategyRequest)(nil),      // 82: skep.api.v1.SetStrategyRequest
+	(*SettleRequest)(nil),           // 83: skep.api.v1.SettleRequest
+	(*ListJobsRequest)(nil),         // 84: skep.api.v1.ListJobsRequest
+	(*ReadJobRequest)(nil),          // 85: skep.api.v1.ReadJobRequest
+	(*StopJobRequest)(nil),          // 86: skep.api.v1.StopJobRequest
+	(*GetTerminalRequest)(nil),      // 87: skep.api.v1.GetTerminalRequest
+	(*StartTerminalRequest)(nil),    // 88: skep.api.v1.StartTerminalRequest
+	(*ReadTerminalRequest)(nil),     // 89: skep.api.v1.ReadTerminalRequest
+	(*WriteTerminalRequest)(nil),    // 90: skep.api.v1.WriteTerminalRequest
+	(*ListModelsResponse)(nil),      // 91: skep.api.v1.ListModelsResponse
+	(*EnableModelsResponse)(nil),    // 92: skep.api.v1.EnableModelsResponse
+	(*ListProvidersResponse)(nil),   // 93: skep.api.v1.ListProvidersResponse
+	(*SetKeyResponse)(nil),          // 94: skep.api.v1.SetKeyResponse
+	(*SignInResponse)(nil),          // 95: skep.api.v1.SignInResponse
+	(*AwaitSignInResponse)(nil),     // 96: skep.api.v1.AwaitSignInResponse
+	(*SignOutResponse)(nil),         // 97: skep.api.v1.SignOutResponse
+	(*GetSettingsResponse)(nil),     // 98: skep.api.v1.GetSettingsResponse
+	(*SetSettingResponse)(nil),      // 99: skep.api.v1.SetSettingResponse
+	(*OpenFileResponse)(nil),        // 100: skep.api.v1.OpenFileResponse
+	(*GetTreeResponse)(nil),         // 101: skep.api.v1.GetTreeResponse
+	(*MoveResponse)(nil),            // 102: skep.api.v1.MoveResponse
+	(*MarkResponse)(nil),            // 103: skep.api.v1.MarkResponse
+	(*ForkResponse)(nil),            // 104: skep.api.v1.ForkResponse
+	(*DeleteSessionResponse)(nil),   // 105: skep.api.v1.DeleteSessionResponse
+	(*SearchResponse)(nil),          // 106: skep.api.v1.SearchResponse
+	(*ExportResponse)(nil),          // 107: skep.api.v1.ExportResponse
+	(*ImportResponse)(nil),          // 108: skep.api.v1.ImportResponse
+	(*RewindResponse)(nil),          // 109: skep.api.v1.RewindResponse
+	(*GetContextResponse)(nil),      // 110: skep.api.v1.GetContextResponse
+	(*CompareResponse)(nil),         // 111: skep.api.v1.CompareResponse
+	(*SetStrategyResponse)(nil),     // 112: skep.api.v1.SetStrategyResponse
+	(*SettleResponse)(nil),          // 113: skep.api.v1.SettleResponse
+	(*ListJobsResponse)(nil),        // 114: skep.api.v1.ListJobsResponse
+	(*ReadJobResponse)(nil),         // 115: skep.api.v1.ReadJobResponse
+	(*StopJobResponse)(nil),         // 116: skep.api.v1.StopJobResponse
+	(*GetTerminalResponse)(nil),     // 117: skep.api.v1.GetTerminalResponse
+	(*StartTerminalResponse)(nil),   // 118: skep.api.v1.StartTerminalResponse
+	(*ReadTerminalResponse)(nil),    // 119: skep.api.v1.ReadTerminalResponse
+	(*WriteTerminalResponse)(nil),   // 120: skep.api.v1.WriteTerminalResponse
 }
 var file_host_api_apipb_api_proto_depIdxs = []int32{
 	4,   // 0: skep.api.v1.OpenProjectResponse.request:type_name -> skep.api.v1.ProjectRequest
-	47,  // 1: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
+	48,  // 1: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
 	7,   // 2: skep.api.v1.ListResourcesResponse.resources:type_name -> skep.api.v1.Resource
-	48,  // 3: skep.api.v1.ListResourcesResponse.problems:type_name -> skep.v1.Error
-	49,  // 4: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
-	49,  // 5: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
-	50,  // 6: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
-	51,  // 7: skep.api.v1.GetSessionResponse.choices:type_name -> skep.v1.RunStart
-	52,  // 8: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
-	47,  // 9: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
-	53,  // 10: skep.api.v1.SendRequest.images:type_name -> skep.v1.Image
-	54,  // 11: skep.api.v1.SendRequest.thinking:type_name -> skep.v1.ThinkingLevel
-	55,  // 12: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
-	56,  // 13: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
-	40,  // 14: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
-	57,  // 15: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
-	48,  // 16: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
-	58,  // 17: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
-	58,  // 18: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
-	58,  // 19: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
-	59,  // 20: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
-	43,  // 21: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
-	41,  // 22: skep.api.v1.Holder.network:type_name -> skep.api.v1.Reach
-	41,  // 23: skep.api.v1.Holder.secrets:type_name -> skep.api.v1.Reach
-	42,  // 24: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
-	41,  // 25: skep.api.v1.Holder.receives:type_name -> skep.api.v1.Reach
-	46,  // 26: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
-	48,  // 27: skep.api.v1.Check.problem:type_name -> skep.v1.Error
-	60,  // 28: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
-	61,  // 29: skep.api.v1.SkepService.EnableModels:input_type -> skep.api.v1.EnableModelsRequest
-	62,  // 30: skep.api.v1.SkepService.ListProviders:input_type -> skep.api.v1.ListProvidersRequest
-	63,  // 31: skep.api.v1.SkepService.SetKey:input_type -> skep.api.v1.SetKeyRequest
-	64,  // 32: skep.api.v1.SkepService.SignIn:input_type -> skep.api.v1.SignInRequest
-	65,  // 33: skep.api.v1.SkepService.AwaitSignIn:input_type -> skep.api.v1.AwaitSignInRequest
-	66,  // 34: skep.api.v1.SkepService.SignOut:input_type -> skep.api.v1.SignOutRequest
-	0,   // 35: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
-	2,   // 36: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
-	5,   // 37: skep.api.v1.SkepService.ListResources:input_type -> skep.api.v1.ListResourcesRequest
-	67,  // 38: skep.api.v1.SkepService.GetSettings:input_type -> skep.api.v1.GetSettingsRequest
-	68,  // 39: skep.api.v1.SkepService.SetSetting:input_type -> skep.api.v1.SetSettingRequest
-	69,  // 40: skep.api.v1.SkepService.OpenFile:input_type -> skep.api.v1.OpenFileRequest
-	8,   // 41: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
-	10,  // 42: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
-	12,  // 43: skep.api.v1.SkepService.GetImage:input_type -> skep.api.v1.GetImageRequest
-	14,  // 44: skep.api.v1.SkepService.GetOutput:input_type -> skep.api.v1.GetOutputRequest
-	16,  // 45: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
-	18,  // 46: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
-	20,  // 47: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
-	70,  // 48: skep.api.v1.SkepService.GetTree:input_type -> skep.api.v1.GetTreeRequest
-	71,  // 49: skep.api.v1.SkepService.Move:input_type -> skep.api.v1.MoveRequest
-	72,  // 50: skep.api.v1.SkepService.Mark:input_type -> skep.api.v1.MarkRequest
-	73,  // 51: skep.api.v1.SkepService.Fork:input_type -> skep.api.v1.ForkRequest
-	74,  // 52: skep.api.v1.SkepService.DeleteSession:input_type -> skep.api.v1.DeleteSessionRequest
-	75,  // 53: skep.api.v1.SkepService.Search:input_type -> skep.api.v1.SearchRequest
-	76,  // 54: skep.api.v1.SkepService.Export:input_type -> skep.api.v1.ExportRequest
-	77,  // 55: skep.api.v1.SkepService.Import:input_type -> skep.api.v1.ImportRequest
-	78,  // 56: skep.api.v1.SkepService.Rewind:input_type -> skep.api.v1.RewindRequest
-	79,  // 57: skep.api.v1.SkepService.GetContext:input_type -> skep.api.v1.GetContextRequest
-	80,  // 58: skep.api.v1.SkepService.Compare:input_type -> skep.api.v1.CompareRequest
-	81,  // 59: skep.api.v1.SkepService.SetStrategy:input_type -> skep.api.v1.SetStrategyRequest
-	82,  // 60: skep.api.v1.SkepService.Settle:input_type -> skep.api.v1.SettleRequest
-	22,  // 61: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
-	24,  // 62: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
-	26,  // 63: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
-	28,  // 64: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
-	83,  // 65: skep.api.v1.SkepService.ListJobs:input_type -> skep.api.v1.ListJobsRequest
-	84,  // 66: skep.api.v1.SkepService.ReadJob:input_type -> skep.api.v1.ReadJobRequest
-	85,  // 67: skep.api.v1.SkepService.StopJob:input_type -> skep.api.v1.StopJobRequest
-	86,  // 68: skep.api.v1.SkepService.GetTerminal:input_type -> skep.api.v1.GetTerminalRequest
-	87,  // 69: skep.api.v1.SkepService.StartTerminal:input_type -> skep.api.v1.StartTerminalRequest
-	88,  // 70: skep.api.v1.SkepService.ReadTerminal:input_type -> skep.api.v1.ReadTerminalRequest
-	89,  // 71: skep.api.v1.SkepService.WriteTerminal:input_type -> skep.api.v1.WriteTerminalRequest
-	30,  // 72: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
-	32,  // 73: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
-	34,  // 74: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
-	36,  // 75: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
-	38,  // 76: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
-	44,  // 77: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
-	90,  // 78: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
-	91,  // 79: skep.api.v1.SkepService.EnableModels:output_type -> skep.api.v1.EnableModelsResponse
-	92,  // 80: skep.api.v1.SkepService.ListProviders:output_type -> skep.api.v1.ListProvidersResponse
-	93,  // 81: skep.api.v1.SkepService.SetKey:output_type -> skep.api.v1.SetKeyResponse
-	94,  // 82: skep.api.v1.SkepService.SignIn:output_type -> skep.api.v1.SignInResponse
-	95,  // 83: skep.api.v1.SkepService.AwaitSignIn:output_type -> skep.api.v1.AwaitSignInResponse
-	96,  // 84: skep.api.v1.SkepService.SignOut:output_type -> skep.api.v1.SignOutResponse
-	1,   // 85: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
-	3,   // 86: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
-	6,   // 87: skep.api.v1.SkepService.ListResources:output_type -> skep.api.v1.ListResourcesResponse
-	97,  // 88: skep.api.v1.SkepService.GetSettings:output_type -> skep.api.v1.GetSettingsResponse
-	98,  // 89: skep.api.v1.SkepService.SetSetting:output_type -> skep.api.v1.SetSettingResponse
-	99,  // 90: skep.api.v1.SkepService.OpenFile:output_type -> skep.api.v1.OpenFileResponse
-	9,   // 91: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
-	11,  // 92: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
-	13,  // 93: skep.api.v1.SkepService.GetImage:output_type -> skep.api.v1.GetImageResponse
-	15,  // 94: skep.api.v1.SkepService.GetOutput:output_type -> skep.api.v1.GetOutputResponse
-	17,  // 95: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
-	19,  // 96: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
-	21,  // 97: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
-	100, // 98: skep.api.v1.SkepService.GetTree:output_type -> skep.api.v1.GetTreeResponse
-	101, // 99: skep.api.v1.SkepService.Move:output_type -> skep.api.v1.MoveResponse
-	102, // 100: skep.api.v1.SkepService.Mark:output_type -> skep.api.v1.MarkResponse
-	103, // 101: skep.api.v1.SkepService.Fork:output_type -> skep.api.v1.ForkResponse
-	104, // 102: skep.api.v1.SkepService.DeleteSession:output_type -> skep.api.v1.DeleteSessionResponse
-	105, // 103: skep.api.v1.SkepService.Search:output_type -> skep.api.v1.SearchResponse
-	106, // 104: skep.api.v1.SkepService.Export:output_type -> skep.api.v1.ExportResponse
-	107, // 105: skep.api.v1.SkepService.Import:output_type -> skep.api.v1.ImportResponse
-	108, // 106: skep.api.v1.SkepService.Rewind:output_type -> skep.api.v1.RewindResponse
-	109, // 107: skep.api.v1.SkepService.GetContext:output_type -> skep.api.v1.GetContextResponse
-	110, // 108: skep.api.v1.SkepService.Compare:output_type -> skep.api.v1.CompareResponse
-	111, // 109: skep.api.v1.SkepService.SetStrategy:output_type -> skep.api.v1.SetStrategyResponse
-	112, // 110: skep.api.v1.SkepService.Settle:output_type -> skep.api.v1.SettleResponse
-	23,  // 111: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
-	25,  // 112: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
-	27,  // 113: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
-	29,  // 114: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
-	113, // 115: skep.api.v1.SkepService.ListJobs:output_type -> skep.api.v1.ListJobsResponse
-	114, // 116: skep.api.v1.SkepService.ReadJob:output_type -> skep.api.v1.ReadJobResponse
-	115, // 117: skep.api.v1.SkepService.StopJob:output_type -> skep.api.v1.StopJobResponse
-	116, // 118: skep.api.v1.SkepService.GetTerminal:output_type -> skep.api.v1.GetTerminalResponse
-	117, // 119: skep.api.v1.SkepService.StartTerminal:output_type -> skep.api.v1.StartTerminalResponse
-	118, // 120: skep.api.v1.SkepService.ReadTerminal:output_type -> skep.api.v1.ReadTerminalResponse
-	119, // 121: skep.api.v1.SkepService.WriteTerminal:output_type -> skep.api.v1.WriteTerminalResponse
-	31,  // 122: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
-	33,  // 123: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
-	35,  // 124: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
-	37,  // 125: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
-	39,  // 126: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
-	45,  // 127: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
-	78,  // [78:128] is the sub-list for method output_type
-	28,  // [28:78] is the sub-list for method input_type
-	28,  // [28:28] is the sub-list for extension type_name
-	28,  // [28:28] is the sub-list for extension extendee
-	0,   // [0:28] is the sub-list for field type_name
+	49,  // 3: skep.api.v1.ListResourcesResponse.problems:type_name -> skep.v1.Error
+	50,  // 4: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
+	50,  // 5: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
+	51,  // 6: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
+	52,  // 7: skep.api.v1.GetSessionResponse.choices:type_name -> skep.v1.RunStart
+	53,  // 8: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
+	48,  // 9: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
+	54,  // 10: skep.api.v1.SendRequest.images:type_name -> skep.v1.Image
+	55,  // 11: skep.api.v1.SendRequest.thinking:type_name -> skep.v1.ThinkingLevel
+	56,  // 12: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
+	57,  // 13: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
+	47,  // 14: skep.api.v1.AnswerRequest.values:type_name -> skep.api.v1.AnswerRequest.ValuesEntry
+	40,  // 15: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
+	58,  // 16: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
+	49,  // 17: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
+	59,  // 18: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
+	59,  // 19: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
+	59,  // 20: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
+	60,  // 21: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
+	43,  // 22: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
+	41,  // 23: skep.api.v1.Holder.network:type_name -> skep.api.v1.Reach
+	41,  // 24: skep.api.v1.Holder.secrets:type_name -> skep.api.v1.Reach
+	42,  // 25: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
+	41,  // 26: skep.api.v1.Holder.receives:type_name -> skep.api.v1.Reach
+	46,  // 27: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
+	49,  // 28: skep.api.v1.Check.problem:type_name -> skep.v1.Error
+	61,  // 29: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
+	62,  // 30: skep.api.v1.SkepService.EnableModels:input_type -> skep.api.v1.EnableModelsRequest
+	63,  // 31: skep.api.v1.SkepService.ListProviders:input_type -> skep.api.v1.ListProvidersRequest
+	64,  // 32: skep.api.v1.SkepService.SetKey:input_type -> skep.api.v1.SetKeyRequest
+	65,  // 33: skep.api.v1.SkepService.SignIn:input_type -> skep.api.v1.SignInRequest
+	66,  // 34: skep.api.v1.SkepService.AwaitSignIn:input_type -> skep.api.v1.AwaitSignInRequest
+	67,  // 35: skep.api.v1.SkepService.SignOut:input_type -> skep.api.v1.SignOutRequest
+	0,   // 36: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
+	2,   // 37: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
+	5,   // 38: skep.api.v1.SkepService.ListResources:input_type -> skep.api.v1.ListResourcesRequest
+	68,  // 39: skep.api.v1.SkepService.GetSettings:input_type -> skep.api.v1.GetSettingsRequest
+	69,  // 40: skep.api.v1.SkepService.SetSetting:input_type -> skep.api.v1.SetSettingRequest
+	70,  // 41: skep.api.v1.SkepService.OpenFile:input_type -> skep.api.v1.OpenFileRequest
+	8,   // 42: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
+	10,  // 43: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
+	12,  // 44: skep.api.v1.SkepService.GetImage:input_type -> skep.api.v1.GetImageRequest
+	14,  // 45: skep.api.v1.SkepService.GetOutput:input_type -> skep.api.v1.GetOutputRequest
+	16,  // 46: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
+	18,  // 47: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
+	20,  // 48: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
+	71,  // 49: skep.api.v1.SkepService.GetTree:input_type -> skep.api.v1.GetTreeRequest
+	72,  // 50: skep.api.v1.SkepService.Move:input_type -> skep.api.v1.MoveRequest
+	73,  // 51: skep.api.v1.SkepService.Mark:input_type -> skep.api.v1.MarkRequest
+	74,  // 52: skep.api.v1.SkepService.Fork:input_type -> skep.api.v1.ForkRequest
+	75,  // 53: skep.api.v1.SkepService.DeleteSession:input_type -> skep.api.v1.DeleteSessionRequest
+	76,  // 54: skep.api.v1.SkepService.Search:input_type -> skep.api.v1.SearchRequest
+	77,  // 55: skep.api.v1.SkepService.Export:input_type -> skep.api.v1.ExportRequest
+	78,  // 56: skep.api.v1.SkepService.Import:input_type -> skep.api.v1.ImportRequest
+	79,  // 57: skep.api.v1.SkepService.Rewind:input_type -> skep.api.v1.RewindRequest
+	80,  // 58: skep.api.v1.SkepService.GetContext:input_type -> skep.api.v1.GetContextRequest
+	81,  // 59: skep.api.v1.SkepService.Compare:input_type -> skep.api.v1.CompareRequest
+	82,  // 60: skep.api.v1.SkepService.SetStrategy:input_type -> skep.api.v1.SetStrategyRequest
+	83,  // 61: skep.api.v1.SkepService.Settle:input_type -> skep.api.v1.SettleRequest
+	22,  // 62: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
+	24,  // 63: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
+	26,  // 64: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
+	28,  // 65: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
+	84,  // 66: skep.api.v1.SkepService.ListJobs:input_type -> skep.api.v1.ListJobsRequest
+	85,  // 67: skep.api.v1.SkepService.ReadJob:input_type -> skep.api.v1.ReadJobRequest
+	86,  // 68: skep.api.v1.SkepService.StopJob:input_type -> skep.api.v1.StopJobRequest
+	87,  // 69: skep.api.v1.SkepService.GetTerminal:input_type -> skep.api.v1.GetTerminalRequest
+	88,  // 70: skep.api.v1.SkepService.StartTerminal:input_type -> skep.api.v1.StartTerminalRequest
+	89,  // 71: skep.api.v1.SkepService.ReadTerminal:input_type -> skep.api.v1.ReadTerminalRequest
+	90,  // 72: skep.api.v1.SkepService.WriteTerminal:input_type -> skep.api.v1.WriteTerminalRequest
+	30,  // 73: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
+	32,  // 74: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
+	34,  // 75: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
+	36,  // 76: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
+	38,  // 77: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
+	44,  // 78: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
+	91,  // 79: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
+	92,  // 80: skep.api.v1.SkepService.EnableModels:output_type -> skep.api.v1.EnableModelsResponse
+	93,  // 81: skep.api.v1.SkepService.ListProviders:output_type -> skep.api.v1.ListProvidersResponse
+	94,  // 82: skep.api.v1.SkepService.SetKey:output_type -> skep.api.v1.SetKeyResponse
+	95,  // 83: skep.api.v1.SkepService.SignIn:output_type -> skep.api.v1.SignInResponse
+	96,  // 84: skep.api.v1.SkepService.AwaitSignIn:output_type -> skep.api.v1.AwaitSignInResponse
+	97,  // 85: skep.api.v1.SkepService.SignOut:output_type -> skep.api.v1.SignOutResponse
+	1,   // 86: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
+	3,   // 87: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
+	6,   // 88: skep.api.v1.SkepService.ListResources:output_type -> skep.api.v1.ListResourcesResponse
+	98,  // 89: skep.api.v1.SkepService.GetSettings:output_type -> skep.api.v1.GetSettingsResponse
+	99,  // 90: skep.api.v1.SkepService.SetSetting:output_type -> skep.api.v1.SetSettingResponse
+	100, // 91: skep.api.v1.SkepService.OpenFile:output_type -> skep.api.v1.OpenFileResponse
+	9,   // 92: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
+	11,  // 93: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
+	13,  // 94: skep.api.v1.SkepService.GetImage:output_type -> skep.api.v1.GetImageResponse
+	15,  // 95: skep.api.v1.SkepService.GetOutput:output_type -> skep.api.v1.GetOutputResponse
+	17,  // 96: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
+	19,  // 97: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
+	21,  // 98: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
+	101, // 99: skep.api.v1.SkepService.GetTree:output_type -> skep.api.v1.GetTreeResponse
+	102, // 100: skep.api.v1.SkepService.Move:output_type -> skep.api.v1.MoveResponse
+	103, // 101: skep.api.v1.SkepService.Mark:output_type -> skep.api.v1.MarkResponse
+	104, // 102: skep.api.v1.SkepService.Fork:output_type -> skep.api.v1.ForkResponse
+	105, // 103: skep.api.v1.SkepService.DeleteSession:output_type -> skep.api.v1.DeleteSessionResponse
+	106, // 104: skep.api.v1.SkepService.Search:output_type -> skep.api.v1.SearchResponse
+	107, // 105: skep.api.v1.SkepService.Export:output_type -> skep.api.v1.ExportResponse
+	108, // 106: skep.api.v1.SkepService.Import:output_type -> skep.api.v1.ImportResponse
+	109, // 107: skep.api.v1.SkepService.Rewind:output_type -> skep.api.v1.RewindResponse
+	110, // 108: skep.api.v1.SkepService.GetContext:output_type -> skep.api.v1.GetContextResponse
+	111, // 109: skep.api.v1.SkepService.Compare:output_type -> skep.api.v1.CompareResponse
+	112, // 110: skep.api.v1.SkepService.SetStrategy:output_type -> skep.api.v1.SetStrategyResponse
+	113, // 111: skep.api.v1.SkepService.Settle:output_type -> skep.api.v1.SettleResponse
+	23,  // 112: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
+	25,  // 113: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
+	27,  // 114: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
+	29,  // 115: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
+	114, // 116: skep.api.v1.SkepService.ListJobs:output_type -> skep.api.v1.ListJobsResponse
+	115, // 117: skep.api.v1.SkepService.ReadJob:output_type -> skep.api.v1.ReadJobResponse
+	116, // 118: skep.api.v1.SkepService.StopJob:output_type -> skep.api.v1.StopJobResponse
+	117, // 119: skep.api.v1.SkepService.GetTerminal:output_type -> skep.api.v1.GetTerminalResponse
+	118, // 120: skep.api.v1.SkepService.StartTerminal:output_type -> skep.api.v1.StartTerminalResponse
+	119, // 121: skep.api.v1.SkepService.ReadTerminal:output_type -> skep.api.v1.ReadTerminalResponse
+	120, // 122: skep.api.v1.SkepService.WriteTerminal:output_type -> skep.api.v1.WriteTerminalResponse
+	31,  // 123: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
+	33,  // 124: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
+	35,  // 125: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
+	37,  // 126: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
+	39,  // 127: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
+	45,  // 128: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
+	79,  // [79:129] is the sub-list for method output_type
+	29,  // [29:79] is the sub-list for method input_type
+	29,  // [29:29] is the sub-list for extension type_name
+	29,  // [29:29] is the sub-list for extension extendee
+	0,   // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_host_api_apipb_api_proto_init() }
@@ -3276,7 +3291,7 @@ func file_host_api_apipb_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_host_api_apipb_api_proto_rawDesc), len(file_host_api_apipb_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   47,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1,0 +1,77 @@
+package equip
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skep-agent/skep/host/session"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// A caller is one invocation of a plugin, as the host answers it.
+type caller struct {
+	*toolbox
+	plugin string
+	// call is set for a tool's, and typed for a slash command's.
+	call, typed  string
+	mayTakeTurns bool
+}
+
+// The sizes of what a plugin shows: a notice and a status in tokens, past which they are cut, and a form in bytes.
+const (
+	maxNotice = 4000
+	maxStatus = 40
+	maxForm   = 64 << 10
+	maxTurn   = 256 << 10
+)
+
+func (c caller) answer(ctx context.Context, call *pb.HostCall) (reply *pb.HostReply, err error) {
+	reply = new(pb.HostReply)
+	switch kind := call.GetKind().(type) {
+	case *pb.HostCall_Model:
+		reply.Text, err = c.scribe.ask(ctx, kind.Model, pb.ThinkingLevel_THINKING_LEVEL_LOW, session.Meter{Spent: c.run.Spend})
+	case *pb.HostCall_Notice:
+		c.run.Notice("The " + c.plugin + " plugin: " + pb.Shorten(kind.Notice, maxNotice, "\n[…]\n"))
+	case *pb.HostCall_Status:
+		text := strings.Join(strings.Fields(pb.Prefix(kind.Status, maxStatus)), " ")
+		c.run.Emit(&pb.Event{Kind: &pb.Event_Status{Status: &pb.PluginStatus{Plugin: c.plugin, Text: text}}})
+	case *pb.HostCall_Form:
+		reply.Accepted, reply.Values, err = c.ask(ctx, kind.Form)
+	case *pb.HostCall_Turn:
+		reply.Text, err = c.takeTurn(ctx, kind.Turn)
+	default:
+		err = pb.BadRequestf("This Skep has no such host call.")
+	}
+	return reply, err
+}
+
+func (c caller) ask(ctx context.Context, form *pb.Form) (yes bool, values map[string]string, err error) {
+	if proto.Size(form) > maxForm {
+		return false, nil, pb.BadRequestf("A form may have %d KiB.", maxForm>>10)
+	}
+	for i, field := range form.GetFields() {
+		if field.GetName() == "" || slices.ContainsFunc(form.GetFields()[:i], func(f *pb.Field) bool { return f.GetName() == field.GetName() }) {
+			return false, nil, pb.BadRequestf("Each field of a form needs a name of its own.")
+		}
+	}
+	choice, values := c.run.Ask(ctx, &pb.Question{
+		Plugin: c.plugin, CallId: c.call, Text: form.GetText(), Fields: form.GetFields(), Choices: []pb.Choice{pb.Choice_CHOICE_ONCE, pb.Choice_CHOICE_NO},
+	})
+	return choice == pb.Choice_CHOICE_ONCE, values, nil
+}
+
+func (c caller) takeTurn(ctx context.Context, turn *pb.Turn) (string, error) {
+	switch {
+	case !c.mayTakeTurns:
+		return "", pb.BadRequestf("Only a slash command, or a hook on the end of a run that is done, can ask for a turn.")
+	case !strings.Contains(c.typed, turn.GetSaid()):
+		return "", pb.BadRequestf("What a turn has the user say must be a part of what they typed.")
+	case strings.TrimSpace(turn.GetText()) == "" || len(turn.GetText()) > maxTurn:
+		return "", pb.BadRequestf("A turn needs a text, of at most %d KiB.", maxTurn>>10)
+	}
+	turn.Plugin, turn.Speaker = c.plugin, pb.Prefix(turn.GetSpeaker(), maxStatus)
+	return c.run.Turn(ctx, turn)
+}

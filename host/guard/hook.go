@@ -1,0 +1,36 @@
+package guard
+
+import (
+	"context"
+
+	"github.com/skep-agent/skep/host/plugin"
+	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/pb"
+)
+
+// Hook runs a hook or a slash command of a plugin that is in [Session.Use], under the permissions of the moment.
+func (s *Session) Hook(ctx context.Context, p *plugin.Plugin, hook *pb.Hook, answer plugin.Answer) (*pb.HookOutcome, error) {
+	s.mu.Lock()
+	t := s.tools[p.Name]
+	s.mu.Unlock()
+	if _, err := s.hold(ctx, t); err != nil {
+		return nil, err
+	}
+	// What it writes is watched as a call's is.
+	if p.Permissions.Project == sdk.Write {
+		if err := s.links.Break(ctx); err != nil {
+			return nil, err
+		}
+		s.countHooks(1)
+		defer s.settle()
+		defer s.countHooks(-1)
+	}
+	return t.instance.Hook(ctx, hook, answer)
+}
+
+func (s *Session) countHooks(more int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hooks += more
+	s.stir()
+}
