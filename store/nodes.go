@@ -69,6 +69,19 @@ func (s *Store) PathAfter(ctx context.Context, session string, after, leaf uint3
 	return s.climb(ctx, session, after, leaf, 0)
 }
 
+// PageAfter returns the first limit of PathAfter's nodes, or all if limit is 0. It decodes no others.
+func (s *Store) PageAfter(ctx context.Context, session string, after, leaf, limit uint32) ([]*pb.Node, error) {
+	return queryAll(ctx, s.read, scanBody[pb.Node], `
+		WITH RECURSIVE path (id) AS (
+			SELECT ?2 WHERE ?2 > ?4
+			UNION ALL
+			SELECT parent FROM path JOIN nodes ON session = `+sessionKey+` AND nodes.id = path.id WHERE parent > ?4
+		)
+		SELECT body FROM nodes
+		WHERE session = `+sessionKey+` AND id IN (SELECT id FROM path ORDER BY id LIMIT coalesce(nullif(?3, 0), -1))
+		ORDER BY id`, session, leaf, limit, after)
+}
+
 // Recent returns what it takes to go on from leaf: its path, from the base of the last cut on it.
 func (s *Store) Recent(ctx context.Context, session string, leaf uint32) ([]*pb.Node, error) {
 	at, err := placeOf(ctx, s.read, session, leaf)

@@ -66,8 +66,13 @@ func (s *Service) GetSession(ctx context.Context, req *apipb.GetSessionRequest) 
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := s.Store.Path(ctx, found.GetId(), cmp.Or(req.GetLeaf(), found.GetHead()), req.GetLimit())
-	return &apipb.GetSessionResponse{Session: found, Nodes: nodes, Choices: choices}, err
+	resp, leaf := &apipb.GetSessionResponse{Session: found, Choices: choices}, cmp.Or(req.GetLeaf(), found.GetHead())
+	if req.GetAfter() == 0 {
+		resp.Nodes, err = s.Store.Path(ctx, found.GetId(), leaf, req.GetLimit())
+	} else {
+		resp.Nodes, err = s.Store.PageAfter(ctx, found.GetId(), req.GetAfter(), leaf, req.GetLimit())
+	}
+	return resp, err
 }
 
 // Search finds words in any number of sessions, archived ones too.

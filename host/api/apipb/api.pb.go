@@ -589,7 +589,9 @@ type GetSessionRequest struct {
 	// The newest node to return. Zero means the head. For an earlier page, give a node's parent.
 	Leaf uint32 `protobuf:"varint,2,opt,name=leaf,proto3" json:"leaf,omitempty"`
 	// Zero means the whole path.
-	Limit         uint32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit uint32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	// For a later page, give the node before it. The limit then drops the newest nodes, not the oldest.
+	After         uint32 `protobuf:"varint,4,opt,name=after,proto3" json:"after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -641,6 +643,13 @@ func (x *GetSessionRequest) GetLeaf() uint32 {
 func (x *GetSessionRequest) GetLimit() uint32 {
 	if x != nil {
 		return x.Limit
+	}
+	return 0
+}
+
+func (x *GetSessionRequest) GetAfter() uint32 {
+	if x != nil {
+		return x.After
 	}
 	return 0
 }
@@ -2796,11 +2805,12 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12\x1a\n" +
 	"\barchived\x18\x02 \x01(\bR\barchived\"D\n" +
 	"\x14ListSessionsResponse\x12,\n" +
-	"\bsessions\x18\x01 \x03(\v2\x10.skep.v1.SessionR\bsessions\"W\n" +
+	"\bsessions\x18\x01 \x03(\v2\x10.skep.v1.SessionR\bsessions\"m\n" +
 	"\x11GetSessionRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04leaf\x18\x02 \x01(\rR\x04leaf\x12\x14\n" +
-	"\x05limit\x18\x03 \x01(\rR\x05limit\"\x92\x01\n" +
+	"\x05limit\x18\x03 \x01(\rR\x05limit\x12\x14\n" +
+	"\x05after\x18\x04 \x01(\rR\x05after\"\x92\x01\n" +
 	"\x12GetSessionResponse\x12*\n" +
 	"\asession\x18\x01 \x01(\v2\x10.skep.v1.SessionR\asession\x12#\n" +
 	"\x05nodes\x18\x02 \x03(\v2\r.skep.v1.NodeR\x05nodes\x12+\n" +
