@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -41,6 +42,8 @@ type Recorder struct {
 	project Project
 	// turn is a lock for the rest, which a stopped call needn't wait for.
 	turn chan struct{}
+	// reviews counts those under way. They work without the turn, and keep the workspace awake.
+	reviews atomic.Int32
 
 	open   []*Call
 	limits settings.Checkpoints

@@ -38,6 +38,8 @@ func (r *Recorder) mind() {
 			if r.untended {
 				resp, _ := r.workspace.Workspace().Tend(ctx, &pb.TendRequest{Terms: r.terms}) // The next look finds the work still undone.
 				r.untended = resp.GetUntended()
+			} else if r.reviews.Load() > 0 {
+				pause = time.Second
 			} else if pause = time.Until(r.restAt); pause <= 0 {
 				r.rest(ctx)
 				awake = false

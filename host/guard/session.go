@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/skep-agent/skep/host/gateway"
 	"github.com/skep-agent/skep/host/output"
@@ -24,6 +25,8 @@ type Session struct {
 	id, family string
 	copies     func() (*project.Copies, error)
 	nudged     chan struct{}
+	// edited is set while a call is made from within an edit of the session, for whose end a notice waits.
+	edited atomic.Bool
 
 	// asking puts one question at a time, so that an answer can settle the next.
 	asking sync.Mutex
@@ -188,5 +191,9 @@ func (s *Session) tell(text string) {
 	s.mu.Lock()
 	s.news = append(s.news, text)
 	s.mu.Unlock()
-	s.Notify(s.id, "Sandbox: "+text)
+	if notify := func() { s.Notify(s.id, "Sandbox: "+text) }; s.edited.Load() {
+		s.tasks.Go(notify)
+	} else {
+		notify()
+	}
 }

@@ -14,7 +14,7 @@ export function useSend() {
   const model = useModelChoice();
   const mode = useModeChoice();
   const thinking = useThinkingChoice();
-  return async (message: { text: string; images?: Image[]; delivery?: Delivery }) => {
+  return async (message: { text: string; literal?: string; images?: Image[]; delivery?: Delivery }) => {
     const sent = await client.send({
       ...message,
       session,

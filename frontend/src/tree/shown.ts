@@ -1,24 +1,7 @@
-import { focusMessageField } from "../composer/MessageField";
-import { recall, remember, useRemembered } from "../storage/remembered";
+import { togglePane, usePane } from "../shell/pane";
 
-export const useTreeShown = () => useRemembered("tree") !== "";
+export { hidePane as hideTree, takeWanted } from "../shell/pane";
 
-let wanted = false;
+export const useTreeShown = () => usePane() === "tree";
 
-/** Whether the user has just opened the tree, which then takes the focus. It is true only once. */
-export function takeWanted() {
-  const was = wanted;
-  wanted = false;
-  return was;
-}
-
-export function hideTree() {
-  remember("tree", "");
-  focusMessageField();
-}
-
-export function toggleTree() {
-  if (recall("tree")) return hideTree();
-  wanted = true;
-  remember("tree", "shown");
-}
+export const toggleTree = () => togglePane("tree");

@@ -1,0 +1,103 @@
+package checkpoint
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skep-agent/skep/sdk/pb"
+	"github.com/skep-agent/skep/store"
+)
+
+// A Record is what one session has done to the files. It reads each node of the log once.
+type Record struct {
+	mu   sync.Mutex
+	last uint32
+	runs []Run
+	// users are the calls of the user's own in the latest run.
+	users map[string]bool
+}
+
+// A Run is the work that one message set off, and the rewinds that came after it.
+type Run struct {
+	start uint32
+	// Title is the start of that message. It is empty if the run only ran a command of the user's, or compacted.
+	Title string
+	Deeds []*pb.Deed
+	// Unknown has a reason for each call whose changes weren't recorded.
+	Unknown []string
+}
+
+// Session returns all of a session's runs as one.
+func (r *Record) Session(ctx context.Context, db *store.Store, session *pb.Session) (all Run, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err = r.catchUp(ctx, db, session)
+	for _, run := range r.runs {
+		all.Deeds, all.Unknown = append(all.Deeds, run.Deeds...), append(all.Unknown, run.Unknown...)
+	}
+	return all, err
+}
+
+// Turn returns the run of the latest message up to a node, as it ended.
+func (r *Record) Turn(ctx context.Context, db *store.Store, session *pb.Session, node uint32) (Run, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.catchUp(ctx, db, session)
+	for _, run := range slices.Backward(r.runs) {
+		if run.start <= node && run.Title != "" {
+			run.Deeds = slices.DeleteFunc(slices.Clone(run.Deeds), func(deed *pb.Deed) bool { return deed.GetSettlement() != nil })
+			return run, err
+		}
+	}
+	return Run{}, err
+}
+
+func (r *Record) catchUp(ctx context.Context, db *store.Store, session *pb.Session) error {
+	for r.last < session.GetLast() {
+		last := min(r.last+page, session.GetLast())
+		nodes, err := db.Nodes(ctx, session.GetId(), r.last, last)
+		if err != nil {
+			return err
+		}
+		for _, node := range nodes {
+			r.add(node)
+		}
+		r.last = last
+	}
+	return nil
+}
+
+func (r *Record) add(node *pb.Node) {
+	if node.GetRunStart() != nil || r.runs == nil {
+		r.runs, r.users = append(r.runs, Run{start: node.GetId()}), map[string]bool{}
+	}
+	run, message := &r.runs[len(r.runs)-1], node.GetMessage()
+	checkpoint := message.Result().GetCheckpoint()
+	switch settlement := node.GetMark().GetRewind().GetSettlement(); {
+	case settlement != nil:
+		run.Deeds = append(run.Deeds, &pb.Deed{Node: node.GetId(), Kind: &pb.Deed_Settlement{Settlement: settlement}})
+	case node.GetUserCall() != nil:
+		r.users[node.GetUserCall().GetCall().GetId()] = true
+	case message.GetRole() == pb.Role_ROLE_USER && run.Title == "":
+		run.Title = titleOf(message)
+	case checkpoint != nil && !r.users[message.Result().GetCallId()]:
+		if checkpoint.GetChanges() != nil || checkpoint.GetKept() != nil {
+			run.Deeds = append(run.Deeds, &pb.Deed{Node: node.GetId(), Kind: &pb.Deed_Checkpoint{Checkpoint: checkpoint}})
+		}
+		if checkpoint.GetMissing() != "" {
+			run.Unknown = append(run.Unknown, checkpoint.GetMissing())
+		}
+	}
+}
+
+func titleOf(message *pb.Message) string {
+	const maxTitle = 200
+	for _, text := range []string{message.GetTyped(), message.Text()} {
+		if line, _, _ := strings.Cut(strings.TrimSpace(text), "\n"); line != "" {
+			return strings.Clone(strings.ToValidUTF8(line[:min(len(line), maxTitle)], ""))
+		}
+	}
+	return "An image"
+}
