@@ -15,9 +15,9 @@ import { Sidebar } from "../sessions/Sidebar";
 import { useOpenSession, useSessions } from "../sessions/store";
 import { useAppearance } from "../settings/appearance";
 import { Modal } from "../shell/modal";
+import { usePane } from "../shell/pane";
 import { ReceiptView } from "../shell/receipt";
 import { useFollow } from "../transcript/follow";
-import { useTreeShown } from "../tree/shown";
 import { TrustNotice } from "../trust/TrustNotice";
 import { Unavailable } from "./Unavailable";
 import { Welcome } from "./Welcome";
@@ -26,13 +26,15 @@ import { Welcome } from "./Welcome";
 const loadTranscript = () => import("../transcript/TranscriptView");
 const TranscriptView = lazy(loadTranscript);
 const TreePanel = lazy(() => import("../tree/TreePanel"));
+const ChangesPane = lazy(() => import("../changes/ChangesPane"));
 
 export function App() {
   const open = useSessions((state) => state.open);
   const reached = useSessions((state) => state.list !== undefined);
   const unlisted = useSessions((state) => state.problem);
   const problem = useFollow(open) ?? unlisted;
-  const tree = useTreeShown() && open !== "";
+  const chosen = usePane();
+  const pane = open && chosen;
   useAppearance();
   useNotices();
   useEffect(() => {
@@ -42,7 +44,7 @@ export function App() {
   if (problem && !reached) return <Unavailable problem={problem} />;
   return (
     <div className="flex h-dvh">
-      <Sidebar crowded={tree} />
+      <Sidebar crowded={pane !== ""} />
       <main className="flex min-w-0 flex-1 flex-col">
         {open ? (
           <>
@@ -61,7 +63,10 @@ export function App() {
         </div>
         <Panel />
       </main>
-      <Suspense>{tree && <TreePanel key={open} session={open} />}</Suspense>
+      <Suspense>
+        {pane === "tree" && <TreePanel key={open} session={open} />}
+        {pane === "changes" && <ChangesPane key={open} session={open} />}
+      </Suspense>
       <Modal />
       <Shortcuts />
     </div>

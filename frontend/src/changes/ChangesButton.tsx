@@ -12,7 +12,9 @@ import { counted } from "./words";
 
 /** Opens the pane, and counts the files that the session has changed. */
 export function ChangesButton({ session: { id, stranded } }: { session: Session }) {
-  const { listed } = useChanges(stranded ? undefined : { session: id, scope: ChangeScope.UNSPECIFIED, brief: true });
+  const { listed } = useChanges(
+    stranded ? undefined : { session: id, scope: ChangeScope.UNSPECIFIED, brief: true },
+  );
   const files = listed?.files ?? 0;
   return (
     <Button

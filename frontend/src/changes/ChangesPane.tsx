@@ -74,7 +74,12 @@ export default function ChangesPane({ session }: { session: string }) {
           </Button>
         </div>
         <div className="flex items-center gap-2 pr-2 pl-3">
-          <Segments name="Changes of" value={scope} choices={scopes} onChoose={(scope) => useView.setState({ scope, node: 0 })} />
+          <Segments
+            name="Changes of"
+            value={scope}
+            choices={scopes}
+            onChoose={(scope) => useView.setState({ scope, node: 0 })}
+          />
           <input
             aria-label="Filter the files"
             placeholder="Filter files"
@@ -114,7 +119,9 @@ export default function ChangesPane({ session }: { session: string }) {
         ) : !listed ? (
           <Placeholder loading>Comparing the files</Placeholder>
         ) : files.length === 0 ? (
-          <Placeholder>{listed.files > 0 ? "No changed file has that in its path." : emptyText(scope, listed)}</Placeholder>
+          <Placeholder>
+            {listed.files > 0 ? "No changed file has that in its path." : emptyText(scope, listed)}
+          </Placeholder>
         ) : (
           <FileList
             key={`${scope} ${node}`}
@@ -134,7 +141,8 @@ export default function ChangesPane({ session }: { session: string }) {
 
 function captionOf(scope: ChangeScope, { turn, branch }: ListChangesResponse) {
   if (scope === ChangeScope.TURN) return turn && `What the agent did for “${turn}”`;
-  if (scope === ChangeScope.TREE) return `Everyone's changes since the last commit${branch && ` on ${branch}`}`;
+  if (scope === ChangeScope.TREE)
+    return `Everyone's changes since the last commit${branch && ` on ${branch}`}`;
   return "What the agent has changed in this session";
 }
 

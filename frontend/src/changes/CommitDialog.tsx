@@ -38,7 +38,10 @@ export default function CommitDialog({ session, onClose }: { session: string; on
     const output = ready && !busy ? await commit({ files: chosen, message, unsigned }) : undefined;
     if (output === undefined) return;
     remember(draft, "");
-    report({ title: "Committed.", detail: output.match(/^\[.+ [0-9a-f]{7,}\] .*\n(?: .+ changed.*)?/m)?.[0] });
+    report({
+      title: "Committed.",
+      detail: output.match(/^\[.+ [0-9a-f]{7,}\] .*\n(?: .+ changed.*)?/m)?.[0],
+    });
     onClose();
   }
 
@@ -85,8 +88,11 @@ export default function CommitDialog({ session, onClose }: { session: string; on
             <Notice tone="bad" title={failure.failure}>
               {failure.fix}
             </Notice>
-            {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
-            <pre tabIndex={0} className="panel wrap-anywhere max-h-40 overflow-y-auto! whitespace-pre-wrap px-3 py-2 text-xs/5">
+            <pre
+              // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+              tabIndex={0}
+              className="panel wrap-anywhere max-h-40 overflow-y-auto! whitespace-pre-wrap px-3 py-2 text-xs/5"
+            >
               {failure.output}
             </pre>
           </>

@@ -30,7 +30,10 @@ export function CommitFiles({ files, more, isChosen, onChoose }: Props) {
     <>
       <div className="panel">
         <div className="border-line border-b px-3 py-1.5 text-muted">
-          <Checkbox checked={possible.length > 0 && possible.every(isChosen)} onChange={(on) => onChoose(possible, on)}>
+          <Checkbox
+            checked={possible.length > 0 && possible.every(isChosen)}
+            onChange={(on) => onChoose(possible, on)}
+          >
             All files ({count(possible.length)})
           </Checkbox>
         </div>

@@ -33,7 +33,13 @@ export function Drafts({ session }: { session: string }) {
       {open && (
         <div className="max-h-[35dvh] overflow-y-auto">
           {comments.map((comment) => (
-            <CommentBox key={comment.id} session={session} comment={comment} named onLeave={() => toggle.current?.focus()} />
+            <CommentBox
+              key={comment.id}
+              session={session}
+              comment={comment}
+              named
+              onLeave={() => toggle.current?.focus()}
+            />
           ))}
         </div>
       )}
@@ -48,7 +54,12 @@ export function Drafts({ session }: { session: string }) {
           {counted(written.length, "comment")}
           <ChevronRight className={`size-3.5 ${open ? "-rotate-90" : ""}`} />
         </Button>
-        <Button look="primary" disabled={written.length === 0} aria-busy={busy} onClick={() => busy || act(sendAll)}>
+        <Button
+          look="primary"
+          disabled={written.length === 0}
+          aria-busy={busy}
+          onClick={() => busy || act(sendAll)}
+        >
           Send to the agent
         </Button>
       </div>

@@ -17,7 +17,8 @@ function hunksOf(diff: string) {
   const hunks: { lines: DiffLine[]; start: number; heading: string }[] = [];
   let total = 0;
   for (const line of [{ sign: "@", text: "" }, ...diffLines(diff)]) {
-    if (line.sign === "@") hunks.push({ lines: [], start: total, heading: headings[hunks.length]?.[1] ?? "" });
+    if (line.sign === "@")
+      hunks.push({ lines: [], start: total, heading: headings[hunks.length]?.[1] ?? "" });
     else {
       hunks.at(-1)?.lines.push(line);
       total++;
@@ -37,10 +38,10 @@ type Props = Reverting & { session: string; file: ChangedFile; comments: Comment
 export function FileDiff({ session, file, comments, locked, onRevert }: Props) {
   const [room, setRoom] = useState(pageLines);
   // The lines stay with the version that they are of, so a revert is of what was on screen.
-  const { answer, problem } = useAnswer(
-    JSON.stringify([file.before, file.after]),
-    async (signal) => ({ file, ...(await changesClient.getDiff({ session, file }, { signal })) }),
-  );
+  const { answer, problem } = useAnswer(JSON.stringify([file.before, file.after]), async (signal) => ({
+    file,
+    ...(await changesClient.getDiff({ session, file }, { signal })),
+  }));
   const { hunks, total } = useMemo(() => hunksOf(answer?.diff ?? ""), [answer]);
   if (problem) return <Placeholder>{problem.message}</Placeholder>;
   if (!answer) return <Placeholder loading>Reading the diff</Placeholder>;

@@ -81,10 +81,13 @@ function Body(props: Omit<FileProps, "suggested">) {
   const [near, setNear] = useState(false);
   useEffect(() => {
     const root = box.current?.closest("[data-scroller]");
-    const watch = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && setNear(true), {
-      root,
-      rootMargin: "600px",
-    });
+    const watch = new IntersectionObserver(
+      (seen) => seen.some((one) => one.isIntersecting) && setNear(true),
+      {
+        root,
+        rootMargin: "600px",
+      },
+    );
     if (box.current) watch.observe(box.current);
     return () => watch.disconnect();
   }, []);

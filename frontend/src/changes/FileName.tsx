@@ -10,7 +10,12 @@ export function FileName({ file }: { file: ChangedFile }) {
   const cut = path.lastIndexOf("/") + 1;
   return (
     <>
-      <span role="img" aria-label={word} title={word} className={`shrink-0 font-medium font-mono text-xs ${ink}`}>
+      <span
+        role="img"
+        aria-label={word}
+        title={word}
+        className={`shrink-0 font-medium font-mono text-xs ${ink}`}
+      >
         {letter}
       </span>
       <span title={path} className="flex min-w-0">
@@ -21,7 +26,9 @@ export function FileName({ file }: { file: ChangedFile }) {
           <Exact text={path.slice(cut)} />
         </span>
       </span>
-      {file.git?.staged && <span className="tag text-muted">{file.git.unstaged ? "Partly staged" : "Staged"}</span>}
+      {file.git?.staged && (
+        <span className="tag text-muted">{file.git.unstaged ? "Partly staged" : "Staged"}</span>
+      )}
       <span className="ml-auto flex">{file.added + file.removed > 0 && <LineCounts {...file} />}</span>
     </>
   );

@@ -1,5 +1,13 @@
 import { Plus, Undo2 } from "lucide-react";
-import { Fragment, type KeyboardEvent, type MouseEvent, type ReactNode, useMemo, useRef, useState } from "react";
+import {
+  Fragment,
+  type KeyboardEvent,
+  type MouseEvent,
+  type ReactNode,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { Button } from "../design/Button";
 import type { Span } from "../markdown/highlight";
 import { DiffRow, diffFont } from "../tools/DiffView";
@@ -30,12 +38,20 @@ const piece = 200;
 
 export function Hunk({ session, path, exists, lines, room, heading, comments, onRevert, locked }: Props) {
   const box = useRef<HTMLDivElement>(null);
-  const [cursor, setCursor] = useState(() => Math.max(0, lines.findIndex(({ sign }) => sign !== " ")));
+  const [cursor, setCursor] = useState(() =>
+    Math.max(
+      0,
+      lines.findIndex(({ sign }) => sign !== " "),
+    ),
+  );
   const [anchor, setAnchor] = useState<number>();
   const [begun, setBegun] = useState<{ id: string; at: number }>();
   const drawn = Math.min(room, lines.length);
   const pieces = useMemo(
-    () => Array.from({ length: Math.ceil(drawn / piece) }, (_, i) => lines.slice(i * piece, Math.min(drawn, (i + 1) * piece))),
+    () =>
+      Array.from({ length: Math.ceil(drawn / piece) }, (_, i) =>
+        lines.slice(i * piece, Math.min(drawn, (i + 1) * piece)),
+      ),
     [lines, drawn],
   );
   const placed = comments
@@ -95,7 +111,13 @@ export function Hunk({ session, path, exists, lines, room, heading, comments, on
             const at = p * piece + i;
             return (
               <Fragment key={at}>
-                <DiffRow line={line} spans={spans} path={exists ? path : undefined} stop={false} marked={isMarked(at)}>
+                <DiffRow
+                  line={line}
+                  spans={spans}
+                  path={exists ? path : undefined}
+                  stop={false}
+                  marked={isMarked(at)}
+                >
                   <button
                     type="button"
                     data-line={at}

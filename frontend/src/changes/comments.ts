@@ -42,4 +42,6 @@ export const saveComment = (session: string, comment: Comment) =>
 
 /** Drops comments, but for those that have been edited since. */
 export const dropComments = (session: string, dropped: Comment[]) =>
-  change(session, (all) => all.filter((one) => !dropped.some(({ id, text }) => id === one.id && text === one.text)));
+  change(session, (all) =>
+    all.filter((one) => !dropped.some(({ id, text }) => id === one.id && text === one.text)),
+  );

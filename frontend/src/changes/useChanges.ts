@@ -11,12 +11,14 @@ const useEpoch = create(() => 0);
 
 export const refreshChanges = () => useEpoch.setState((epoch) => epoch + 1, true);
 
-let timer: number | undefined;
+let due = false;
 
 /** However fast the steps come, the files are compared at most twice a second. */
 function refreshSoon() {
-  timer ??= window.setTimeout(() => {
-    timer = undefined;
+  if (due) return;
+  due = true;
+  setTimeout(() => {
+    due = false;
     refreshChanges();
   }, 500);
 }

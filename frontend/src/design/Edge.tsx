@@ -10,7 +10,11 @@ const step = 4;
 
 const sides = {
   top: { more: "ArrowUp", less: "ArrowDown", look: "inset-x-0 -top-0.75 h-1.5 cursor-row-resize" },
-  left: { more: "ArrowLeft", less: "ArrowRight", look: "inset-y-0 -left-0.75 h-auto w-1.5 cursor-col-resize" },
+  left: {
+    more: "ArrowLeft",
+    less: "ArrowRight",
+    look: "inset-y-0 -left-0.75 h-auto w-1.5 cursor-col-resize",
+  },
 };
 
 /** The edge of a view at the window's bottom or right, which is dragged or moved with the arrow keys. */

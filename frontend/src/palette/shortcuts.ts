@@ -2,6 +2,7 @@
 export const shortcuts = {
   palette: { title: "Palette", keys: "K" },
   tree: { title: "Session Tree", keys: "Shift+E" },
+  changes: { title: "Changes", keys: "Shift+G" },
   terminal: { title: "Terminal", keys: "`" },
   newSession: { title: "New session", keys: "Shift+O" },
   search: { title: "Search all sessions", keys: "Shift+F" },

@@ -3,10 +3,12 @@ import {
   BookOpen,
   Box,
   CircleStop,
+  FileDiff,
   FolderOpen,
   FoldVertical,
   Gauge,
   GitBranch,
+  GitCommitHorizontal,
   GitFork,
   History,
   KeyRound,
@@ -23,6 +25,7 @@ import {
   Upload,
 } from "lucide-react";
 import { lazy } from "react";
+import { offerCommit, toggleChanges } from "../changes/shown";
 import { showContext } from "../context/offer";
 import { client } from "../host/client";
 import { useAnswer } from "../host/useAnswer";
@@ -71,6 +74,8 @@ export function useActions(wanted: boolean) {
     ));
   const own: (Action | false | undefined)[] = [
     session && { ...shortcuts.tree, icon: GitBranch, command: "/tree", run: toggleTree },
+    session && { ...shortcuts.changes, icon: FileDiff, command: "/changes", run: toggleChanges },
+    placed && { title: "Commit…", icon: GitCommitHorizontal, command: "/commit", run: () => offerCommit(id) },
     session && { title: "Compact the context", icon: FoldVertical, command: "/compact", hint: "[focus]" },
     project !== "" && { title: "Pin a rule", icon: Pin, command: "/pin", hint: "rule" },
     session && {

@@ -1,4 +1,5 @@
 import { ArrowDown, ArrowUp, GitBranch } from "lucide-react";
+import { ChangesButton } from "../changes/ChangesButton";
 import { Button } from "../design/Button";
 import type { TotalUsage } from "../gen/sdk/pb/session_pb";
 import { keysText } from "../palette/action";
@@ -20,6 +21,7 @@ export function SessionHeader() {
             {folderName(session.project)}
           </span>
           {session.usage && session.usage.input + session.usage.output > 0 && <Usage usage={session.usage} />}
+          <ChangesButton session={session} />
           <Button
             label="Session Tree"
             title={`Session Tree (${keysText(shortcuts.tree.keys)})`}

@@ -47,7 +47,14 @@ type RowProps = {
   children?: ReactNode;
 };
 
-export function DiffRow({ line: { sign, text, number, now }, spans, path, stop, marked, children }: RowProps) {
+export function DiffRow({
+  line: { sign, text, number, now },
+  spans,
+  path,
+  stop,
+  marked,
+  children,
+}: RowProps) {
   return (
     <div
       className={`group/line flex pr-3 ${washes[sign] ?? ""} ${marked ? "shadow-[inset_3px_0_var(--color-accent)]" : ""}`}
