@@ -238,7 +238,7 @@ func TestHostCalls(t *testing.T) {
 			models = append(models, exchange.Request.Model)
 		}
 		r.contains(strings.Join(models, " "), "m m other other m m")
-		r.contains(r.lastRequest(), `not the user:]\nJudge: Written.`)
+		r.contains(r.lastRequest(), `plugin, not the user:]\nJudge: Written.`)
 	})
 
 	t.Run("fail with the model's own error if a turn does", func(t *testing.T) {
