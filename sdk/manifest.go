@@ -76,6 +76,8 @@ type ToolSpec struct {
 	Parameters json.RawMessage `json:"parameters"`
 	// ReadOnly says that calls change nothing, so they may run side by side.
 	ReadOnly bool `json:"readOnly,omitempty"`
+	// NoState says that calls don't read the plugin's state, which spares sending it.
+	NoState bool `json:"noState,omitempty"`
 }
 
 // Spec returns the tool as a model is told of it.

@@ -56,7 +56,7 @@ func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (t
 
 func (b *toolbox) call(ctx context.Context, tools guard.Tools, p *plugin.Plugin, tool sdk.ToolSpec, call agent.Call) (*pb.ToolResult, error) {
 	guarded := guard.Call{Call: call, ReadOnly: tool.ReadOnly, Answer: caller{toolbox: b, plugin: p.Name, call: call.GetId()}.answer}
-	if p.Permissions.State && !tool.ReadOnly {
+	if p.Permissions.State && !tool.NoState {
 		guarded.State = b.run.State(p.Name)
 	}
 	result, err := tools(ctx, guarded)
