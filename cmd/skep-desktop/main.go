@@ -51,13 +51,14 @@ func main() {
 			Handler:    bridge.calls.cancellable(unaryCalls(open)),
 			Middleware: assetserver.ChainMiddleware(withPrivatePipes, withPolicy),
 		},
-		// A dropped link or file would replace the page.
-		DragAndDrop: &options.DragAndDrop{DisableWebViewDrop: true},
+		// A link or a file that is dropped on the web view would replace the page.
+		DragAndDrop: &options.DragAndDrop{DisableWebViewDrop: true, EnableFileDrop: true},
 		// Without the GPU, which is also Wails's default: some drivers leave WebKitGTK blank.
 		Linux: &linux.Options{ProgramName: "skep", Icon: icon, WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
 		Bind:  []any{bridge},
 		OnStartup: func(ctx context.Context) {
 			bridge.start(ctx)
+			takeDrops(ctx)
 			go last.restore(ctx)
 			if only != nil {
 				go only.answer(func() { runtime.WindowUnminimise(ctx) })

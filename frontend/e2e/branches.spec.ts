@@ -40,7 +40,7 @@ test("the first message is edited with its image, and keeps its mode", async ({ 
   await app.talk(["Look at this", "Seen."]);
   await app.onMessage("Look at this", "Edit and resend");
   await expect(app.transcript).toContainText("very start");
-  await expect(page.getByRole("list", { name: "Attached images" }).getByRole("img")).toHaveJSProperty(
+  await expect(page.getByRole("list", { name: "Attachments" }).getByRole("img")).toHaveJSProperty(
     "naturalWidth",
     80,
   );

@@ -77,9 +77,9 @@ test("images are pasted or dropped, and alone make a message", async ({ app, pag
   world.writeModels("right-key", { input: ["text", "image"], baseUrl: `${site}/v1` });
   await world.script({ text: "A gradient." });
   await app.open();
-  const attached = page.getByRole("list", { name: "Attached images" }).getByRole("img");
-  await app.give("drop", { name: "notes.pdf", type: "application/pdf", data: Buffer.from("%PDF") });
-  await expect(page.getByRole("alert")).toContainText("notes.pdf: it is not an image");
+  const attached = page.getByRole("list", { name: "Attachments" }).getByRole("img");
+  await app.give("drop", { name: "notes.pdf", type: "application/pdf", data: Buffer.from("%PDF\0") });
+  await expect(page.getByRole("alert")).toContainText("notes.pdf: it is neither an image nor UTF-8 text");
   await app.give("paste", picture("50x50"));
   await expect(attached).toHaveCount(1);
   await app.give("drop", picture("640x400"));
@@ -102,7 +102,7 @@ test("an image that wasn't sent is not lost", async ({ app, page, world }) => {
   app.callsMayFail = true;
   await world.script({ calls: [gate] });
   await app.open();
-  const attached = page.getByRole("list", { name: "Attached images" }).getByRole("img");
+  const attached = page.getByRole("list", { name: "Attachments" }).getByRole("img");
   await app.give("paste", { ...picture("9x9"), data: Buffer.from("no picture") });
   await expect(page.getByText("local/large takes no images")).toBeVisible();
   await app.button("Send").click();

@@ -227,3 +227,15 @@ test("an open terminal takes the theme that the user chooses", async ({ app, pag
   await turnTo(app, "Dark");
   await expect(page.locator(".xterm-rows")).toHaveCSS("color", "rgb(236, 235, 231)");
 });
+
+test("the doctor tries the sandbox and the model, and says what is wrong", async ({ app, world }) => {
+  await app.open();
+  await app.button("Settings").click();
+  await turnTo(app, "Doctor");
+  await expect(app.dialog).toContainText(/All is well.*a command can't/);
+  world.writeModels("right-key", { baseUrl: "http://127.0.0.1:9/v1" });
+  await app.button("Check again").click();
+  await expect(app.dialog).toContainText(/1 of \d+ checks failed/);
+  await expect(app.dialog.getByRole("listitem").first()).toContainText("127.0.0.1:9");
+  await app.review("settings-doctor");
+});

@@ -107,7 +107,7 @@ test("in the real window, an image from the clipboard is sent and shown", async 
   try {
     await expect.poll(() => clipboard.stderr).toContain("Waiting");
     await desktop.xdotool("key", "ctrl+v");
-    await expect.poll(() => width("Attached images")).toBe(300);
+    await expect.poll(() => width("Attachments")).toBe(300);
   } finally {
     await clipboard.end();
   }

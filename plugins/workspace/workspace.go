@@ -20,6 +20,7 @@ func New() sdk.Plugin { return sdk.Plugin{Workspace: new(workspace)} }
 
 type workspace struct {
 	pb.UnimplementedWorkspaceServiceServer
+	names names
 
 	mu      sync.Mutex
 	terms   *pb.CheckpointTerms

@@ -1217,6 +1217,120 @@ func (x *PlanRevertResponse) GetRefusal() string {
 	return ""
 }
 
+type SuggestRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Terms *CheckpointTerms       `protobuf:"bytes,1,opt,name=terms,proto3" json:"terms,omitempty"`
+	Typed string                 `protobuf:"bytes,2,opt,name=typed,proto3" json:"typed,omitempty"`
+	// Walk the project again, even if that was done a moment ago.
+	Afresh        bool   `protobuf:"varint,3,opt,name=afresh,proto3" json:"afresh,omitempty"`
+	Limit         uint32 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestRequest) Reset() {
+	*x = SuggestRequest{}
+	mi := &file_sdk_pb_workspace_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestRequest) ProtoMessage() {}
+
+func (x *SuggestRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_workspace_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestRequest.ProtoReflect.Descriptor instead.
+func (*SuggestRequest) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_workspace_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *SuggestRequest) GetTerms() *CheckpointTerms {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+func (x *SuggestRequest) GetTyped() string {
+	if x != nil {
+		return x.Typed
+	}
+	return ""
+}
+
+func (x *SuggestRequest) GetAfresh() bool {
+	if x != nil {
+		return x.Afresh
+	}
+	return false
+}
+
+func (x *SuggestRequest) GetLimit() uint32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type SuggestResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Best first, and relative to the project. A folder's ends with a slash.
+	Paths         []string `protobuf:"bytes,1,rep,name=paths,proto3" json:"paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestResponse) Reset() {
+	*x = SuggestResponse{}
+	mi := &file_sdk_pb_workspace_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestResponse) ProtoMessage() {}
+
+func (x *SuggestResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_workspace_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestResponse.ProtoReflect.Descriptor instead.
+func (*SuggestResponse) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_workspace_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *SuggestResponse) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
 var File_sdk_pb_workspace_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_workspace_proto_rawDesc = "" +
@@ -1303,7 +1417,14 @@ const file_sdk_pb_workspace_proto_rawDesc = "" +
 	"\x12PlanRevertResponse\x12\x12\n" +
 	"\x04plan\x18\x01 \x01(\fR\x04plan\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\rR\x04line\x12\x18\n" +
-	"\arefusal\x18\x03 \x01(\tR\arefusal2\x8d\x04\n" +
+	"\arefusal\x18\x03 \x01(\tR\arefusal\"\x84\x01\n" +
+	"\x0eSuggestRequest\x12.\n" +
+	"\x05terms\x18\x01 \x01(\v2\x18.skep.v1.CheckpointTermsR\x05terms\x12\x14\n" +
+	"\x05typed\x18\x02 \x01(\tR\x05typed\x12\x16\n" +
+	"\x06afresh\x18\x03 \x01(\bR\x06afresh\x12\x14\n" +
+	"\x05limit\x18\x04 \x01(\rR\x05limit\"'\n" +
+	"\x0fSuggestResponse\x12\x14\n" +
+	"\x05paths\x18\x01 \x03(\tR\x05paths2\xcb\x04\n" +
 	"\x10WorkspaceService\x123\n" +
 	"\x04Look\x12\x14.skep.v1.LookRequest\x1a\x15.skep.v1.LookResponse\x123\n" +
 	"\x04Tend\x12\x14.skep.v1.TendRequest\x1a\x15.skep.v1.TendResponse\x123\n" +
@@ -1314,7 +1435,8 @@ const file_sdk_pb_workspace_proto_rawDesc = "" +
 	"\aCompare\x12\x17.skep.v1.CompareRequest\x1a\x18.skep.v1.CompareResponse\x123\n" +
 	"\x04Diff\x12\x14.skep.v1.DiffRequest\x1a\x15.skep.v1.DiffResponse\x12E\n" +
 	"\n" +
-	"PlanRevert\x12\x1a.skep.v1.PlanRevertRequest\x1a\x1b.skep.v1.PlanRevertResponseB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
+	"PlanRevert\x12\x1a.skep.v1.PlanRevertRequest\x1a\x1b.skep.v1.PlanRevertResponse\x12<\n" +
+	"\aSuggest\x12\x17.skep.v1.SuggestRequest\x1a\x18.skep.v1.SuggestResponseB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
 
 var (
 	file_sdk_pb_workspace_proto_rawDescOnce sync.Once
@@ -1328,7 +1450,7 @@ func file_sdk_pb_workspace_proto_rawDescGZIP() []byte {
 	return file_sdk_pb_workspace_proto_rawDescData
 }
 
-var file_sdk_pb_workspace_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_sdk_pb_workspace_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_sdk_pb_workspace_proto_goTypes = []any{
 	(*CheckpointTerms)(nil),       // 0: skep.v1.CheckpointTerms
 	(*LookRequest)(nil),           // 1: skep.v1.LookRequest
@@ -1350,61 +1472,66 @@ var file_sdk_pb_workspace_proto_goTypes = []any{
 	(*DiffResponse)(nil),          // 17: skep.v1.DiffResponse
 	(*PlanRevertRequest)(nil),     // 18: skep.v1.PlanRevertRequest
 	(*PlanRevertResponse)(nil),    // 19: skep.v1.PlanRevertResponse
-	nil,                           // 20: skep.v1.CompareRequest.HomeEntry
-	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
-	(*FileChange)(nil),            // 22: skep.v1.FileChange
-	(*Checkpoint)(nil),            // 23: skep.v1.Checkpoint
-	(*Settlement)(nil),            // 24: skep.v1.Settlement
-	(*RewoundFile)(nil),           // 25: skep.v1.RewoundFile
-	(*Changes)(nil),               // 26: skep.v1.Changes
-	(*ChangedFile)(nil),           // 27: skep.v1.ChangedFile
+	(*SuggestRequest)(nil),        // 20: skep.v1.SuggestRequest
+	(*SuggestResponse)(nil),       // 21: skep.v1.SuggestResponse
+	nil,                           // 22: skep.v1.CompareRequest.HomeEntry
+	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
+	(*FileChange)(nil),            // 24: skep.v1.FileChange
+	(*Checkpoint)(nil),            // 25: skep.v1.Checkpoint
+	(*Settlement)(nil),            // 26: skep.v1.Settlement
+	(*RewoundFile)(nil),           // 27: skep.v1.RewoundFile
+	(*Changes)(nil),               // 28: skep.v1.Changes
+	(*ChangedFile)(nil),           // 29: skep.v1.ChangedFile
 }
 var file_sdk_pb_workspace_proto_depIdxs = []int32{
 	0,  // 0: skep.v1.LookRequest.terms:type_name -> skep.v1.CheckpointTerms
-	21, // 1: skep.v1.LookRequest.as_of:type_name -> google.protobuf.Timestamp
-	22, // 2: skep.v1.LookResponse.changes:type_name -> skep.v1.FileChange
+	23, // 1: skep.v1.LookRequest.as_of:type_name -> google.protobuf.Timestamp
+	24, // 2: skep.v1.LookResponse.changes:type_name -> skep.v1.FileChange
 	0,  // 3: skep.v1.TendRequest.terms:type_name -> skep.v1.CheckpointTerms
 	0,  // 4: skep.v1.RestRequest.terms:type_name -> skep.v1.CheckpointTerms
 	0,  // 5: skep.v1.KeepRequest.terms:type_name -> skep.v1.CheckpointTerms
-	23, // 6: skep.v1.KeepRequest.checkpoint:type_name -> skep.v1.Checkpoint
+	25, // 6: skep.v1.KeepRequest.checkpoint:type_name -> skep.v1.Checkpoint
 	0,  // 7: skep.v1.PlanRequest.terms:type_name -> skep.v1.CheckpointTerms
 	10, // 8: skep.v1.PlanRequest.deeds:type_name -> skep.v1.Deed
-	23, // 9: skep.v1.Deed.checkpoint:type_name -> skep.v1.Checkpoint
-	24, // 10: skep.v1.Deed.settlement:type_name -> skep.v1.Settlement
-	25, // 11: skep.v1.PlanResponse.files:type_name -> skep.v1.RewoundFile
+	25, // 9: skep.v1.Deed.checkpoint:type_name -> skep.v1.Checkpoint
+	26, // 10: skep.v1.Deed.settlement:type_name -> skep.v1.Settlement
+	27, // 11: skep.v1.PlanResponse.files:type_name -> skep.v1.RewoundFile
 	0,  // 12: skep.v1.ApplyRequest.terms:type_name -> skep.v1.CheckpointTerms
-	25, // 13: skep.v1.ApplyResponse.left:type_name -> skep.v1.RewoundFile
+	27, // 13: skep.v1.ApplyResponse.left:type_name -> skep.v1.RewoundFile
 	0,  // 14: skep.v1.CompareRequest.terms:type_name -> skep.v1.CheckpointTerms
 	10, // 15: skep.v1.CompareRequest.deeds:type_name -> skep.v1.Deed
-	20, // 16: skep.v1.CompareRequest.home:type_name -> skep.v1.CompareRequest.HomeEntry
-	26, // 17: skep.v1.CompareResponse.changes:type_name -> skep.v1.Changes
+	22, // 16: skep.v1.CompareRequest.home:type_name -> skep.v1.CompareRequest.HomeEntry
+	28, // 17: skep.v1.CompareResponse.changes:type_name -> skep.v1.Changes
 	0,  // 18: skep.v1.DiffRequest.terms:type_name -> skep.v1.CheckpointTerms
-	27, // 19: skep.v1.DiffRequest.file:type_name -> skep.v1.ChangedFile
+	29, // 19: skep.v1.DiffRequest.file:type_name -> skep.v1.ChangedFile
 	0,  // 20: skep.v1.PlanRevertRequest.terms:type_name -> skep.v1.CheckpointTerms
-	27, // 21: skep.v1.PlanRevertRequest.file:type_name -> skep.v1.ChangedFile
-	1,  // 22: skep.v1.WorkspaceService.Look:input_type -> skep.v1.LookRequest
-	3,  // 23: skep.v1.WorkspaceService.Tend:input_type -> skep.v1.TendRequest
-	5,  // 24: skep.v1.WorkspaceService.Rest:input_type -> skep.v1.RestRequest
-	7,  // 25: skep.v1.WorkspaceService.Keep:input_type -> skep.v1.KeepRequest
-	9,  // 26: skep.v1.WorkspaceService.Plan:input_type -> skep.v1.PlanRequest
-	12, // 27: skep.v1.WorkspaceService.Apply:input_type -> skep.v1.ApplyRequest
-	14, // 28: skep.v1.WorkspaceService.Compare:input_type -> skep.v1.CompareRequest
-	16, // 29: skep.v1.WorkspaceService.Diff:input_type -> skep.v1.DiffRequest
-	18, // 30: skep.v1.WorkspaceService.PlanRevert:input_type -> skep.v1.PlanRevertRequest
-	2,  // 31: skep.v1.WorkspaceService.Look:output_type -> skep.v1.LookResponse
-	4,  // 32: skep.v1.WorkspaceService.Tend:output_type -> skep.v1.TendResponse
-	6,  // 33: skep.v1.WorkspaceService.Rest:output_type -> skep.v1.RestResponse
-	8,  // 34: skep.v1.WorkspaceService.Keep:output_type -> skep.v1.KeepResponse
-	11, // 35: skep.v1.WorkspaceService.Plan:output_type -> skep.v1.PlanResponse
-	13, // 36: skep.v1.WorkspaceService.Apply:output_type -> skep.v1.ApplyResponse
-	15, // 37: skep.v1.WorkspaceService.Compare:output_type -> skep.v1.CompareResponse
-	17, // 38: skep.v1.WorkspaceService.Diff:output_type -> skep.v1.DiffResponse
-	19, // 39: skep.v1.WorkspaceService.PlanRevert:output_type -> skep.v1.PlanRevertResponse
-	31, // [31:40] is the sub-list for method output_type
-	22, // [22:31] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	29, // 21: skep.v1.PlanRevertRequest.file:type_name -> skep.v1.ChangedFile
+	0,  // 22: skep.v1.SuggestRequest.terms:type_name -> skep.v1.CheckpointTerms
+	1,  // 23: skep.v1.WorkspaceService.Look:input_type -> skep.v1.LookRequest
+	3,  // 24: skep.v1.WorkspaceService.Tend:input_type -> skep.v1.TendRequest
+	5,  // 25: skep.v1.WorkspaceService.Rest:input_type -> skep.v1.RestRequest
+	7,  // 26: skep.v1.WorkspaceService.Keep:input_type -> skep.v1.KeepRequest
+	9,  // 27: skep.v1.WorkspaceService.Plan:input_type -> skep.v1.PlanRequest
+	12, // 28: skep.v1.WorkspaceService.Apply:input_type -> skep.v1.ApplyRequest
+	14, // 29: skep.v1.WorkspaceService.Compare:input_type -> skep.v1.CompareRequest
+	16, // 30: skep.v1.WorkspaceService.Diff:input_type -> skep.v1.DiffRequest
+	18, // 31: skep.v1.WorkspaceService.PlanRevert:input_type -> skep.v1.PlanRevertRequest
+	20, // 32: skep.v1.WorkspaceService.Suggest:input_type -> skep.v1.SuggestRequest
+	2,  // 33: skep.v1.WorkspaceService.Look:output_type -> skep.v1.LookResponse
+	4,  // 34: skep.v1.WorkspaceService.Tend:output_type -> skep.v1.TendResponse
+	6,  // 35: skep.v1.WorkspaceService.Rest:output_type -> skep.v1.RestResponse
+	8,  // 36: skep.v1.WorkspaceService.Keep:output_type -> skep.v1.KeepResponse
+	11, // 37: skep.v1.WorkspaceService.Plan:output_type -> skep.v1.PlanResponse
+	13, // 38: skep.v1.WorkspaceService.Apply:output_type -> skep.v1.ApplyResponse
+	15, // 39: skep.v1.WorkspaceService.Compare:output_type -> skep.v1.CompareResponse
+	17, // 40: skep.v1.WorkspaceService.Diff:output_type -> skep.v1.DiffResponse
+	19, // 41: skep.v1.WorkspaceService.PlanRevert:output_type -> skep.v1.PlanRevertResponse
+	21, // 42: skep.v1.WorkspaceService.Suggest:output_type -> skep.v1.SuggestResponse
+	33, // [33:43] is the sub-list for method output_type
+	23, // [23:33] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_workspace_proto_init() }
@@ -1424,7 +1551,7 @@ func file_sdk_pb_workspace_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sdk_pb_workspace_proto_rawDesc), len(file_sdk_pb_workspace_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

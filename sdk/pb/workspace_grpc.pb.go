@@ -28,6 +28,7 @@ const (
 	WorkspaceService_Compare_FullMethodName    = "/skep.v1.WorkspaceService/Compare"
 	WorkspaceService_Diff_FullMethodName       = "/skep.v1.WorkspaceService/Diff"
 	WorkspaceService_PlanRevert_FullMethodName = "/skep.v1.WorkspaceService/PlanRevert"
+	WorkspaceService_Suggest_FullMethodName    = "/skep.v1.WorkspaceService/Suggest"
 )
 
 // WorkspaceServiceClient is the client API for WorkspaceService service.
@@ -35,7 +36,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // WorkspaceService keeps copies of a project's files, and puts them back.
-// The project is its working directory. The host makes one call at a time, but for Compare and Diff.
+// The project is its working directory. The host makes one call at a time, but for Compare, Diff and Suggest.
 type WorkspaceServiceClient interface {
 	// Look returns what has changed since the last look, and keeps both versions.
 	Look(ctx context.Context, in *LookRequest, opts ...grpc.CallOption) (*LookResponse, error)
@@ -55,6 +56,8 @@ type WorkspaceServiceClient interface {
 	Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (*DiffResponse, error)
 	// PlanRevert works out how to take back such a file, or one hunk of it. It changes nothing in the project.
 	PlanRevert(ctx context.Context, in *PlanRevertRequest, opts ...grpc.CallOption) (*PlanRevertResponse, error)
+	// Suggest finds files and folders by a part of their path.
+	Suggest(ctx context.Context, in *SuggestRequest, opts ...grpc.CallOption) (*SuggestResponse, error)
 }
 
 type workspaceServiceClient struct {
@@ -155,12 +158,22 @@ func (c *workspaceServiceClient) PlanRevert(ctx context.Context, in *PlanRevertR
 	return out, nil
 }
 
+func (c *workspaceServiceClient) Suggest(ctx context.Context, in *SuggestRequest, opts ...grpc.CallOption) (*SuggestResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SuggestResponse)
+	err := c.cc.Invoke(ctx, WorkspaceService_Suggest_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // WorkspaceServiceServer is the server API for WorkspaceService service.
 // All implementations must embed UnimplementedWorkspaceServiceServer
 // for forward compatibility.
 //
 // WorkspaceService keeps copies of a project's files, and puts them back.
-// The project is its working directory. The host makes one call at a time, but for Compare and Diff.
+// The project is its working directory. The host makes one call at a time, but for Compare, Diff and Suggest.
 type WorkspaceServiceServer interface {
 	// Look returns what has changed since the last look, and keeps both versions.
 	Look(context.Context, *LookRequest) (*LookResponse, error)
@@ -180,6 +193,8 @@ type WorkspaceServiceServer interface {
 	Diff(context.Context, *DiffRequest) (*DiffResponse, error)
 	// PlanRevert works out how to take back such a file, or one hunk of it. It changes nothing in the project.
 	PlanRevert(context.Context, *PlanRevertRequest) (*PlanRevertResponse, error)
+	// Suggest finds files and folders by a part of their path.
+	Suggest(context.Context, *SuggestRequest) (*SuggestResponse, error)
 	mustEmbedUnimplementedWorkspaceServiceServer()
 }
 
@@ -216,6 +231,9 @@ func (UnimplementedWorkspaceServiceServer) Diff(context.Context, *DiffRequest) (
 }
 func (UnimplementedWorkspaceServiceServer) PlanRevert(context.Context, *PlanRevertRequest) (*PlanRevertResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PlanRevert not implemented")
+}
+func (UnimplementedWorkspaceServiceServer) Suggest(context.Context, *SuggestRequest) (*SuggestResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Suggest not implemented")
 }
 func (UnimplementedWorkspaceServiceServer) mustEmbedUnimplementedWorkspaceServiceServer() {}
 func (UnimplementedWorkspaceServiceServer) testEmbeddedByValue()                          {}
@@ -400,6 +418,24 @@ func _WorkspaceService_PlanRevert_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WorkspaceService_Suggest_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SuggestRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkspaceServiceServer).Suggest(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkspaceService_Suggest_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkspaceServiceServer).Suggest(ctx, req.(*SuggestRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // WorkspaceService_ServiceDesc is the grpc.ServiceDesc for WorkspaceService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -442,6 +478,10 @@ var WorkspaceService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "PlanRevert",
 			Handler:    _WorkspaceService_PlanRevert_Handler,
+		},
+		{
+			MethodName: "Suggest",
+			Handler:    _WorkspaceService_Suggest_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

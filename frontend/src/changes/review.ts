@@ -1,3 +1,4 @@
+import { fenced } from "../markdown/fenced";
 import type { DiffLine } from "../tools/diff";
 import { linesText } from "./words";
 
@@ -18,11 +19,7 @@ export function placeOf({ lines }: Comment): string {
 export function reviewMessage(comments: Comment[]): string {
   const parts = comments.map((comment) => {
     const quote = comment.lines.map(({ sign, text }) => sign + text.replace(/\r$/, "")).join("\n");
-    const fence = (quote.match(/`+/g) ?? []).reduce(
-      (most, run) => (run.length < most.length ? most : `${run}\``),
-      "```",
-    );
-    return `${comment.path}, ${placeOf(comment)}:\n${fence}diff\n${quote}\n${fence}\n${comment.text.trim()}`;
+    return `${comment.path}, ${placeOf(comment)}:\n${fenced(quote, "diff")}\n${comment.text.trim()}`;
   });
   return ["Please address these comments on the changes.", ...parts].join("\n\n");
 }

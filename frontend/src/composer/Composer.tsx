@@ -18,10 +18,11 @@ import { openSession, useOnVisit, useSessions } from "../sessions/store";
 import { attempt } from "../shell/receipt";
 import { ThinkingPicker } from "../thinking/ThinkingPicker";
 import { useOnRunChange, useRunning } from "../transcript/store";
-import { Attachments } from "./Attachments";
-import { settleAttached, useAttached } from "./attached";
+import { AttachButton, Attachments } from "./Attachments";
+import { isImage, isText, settleAttached, useAttached } from "./attached";
 import { commandKind } from "./command";
 import { setDraft, settleDraft, useDraft } from "./drafts";
+import { quoted } from "./files";
 import { Hint } from "./Hint";
 import { focusMessageField, MessageField } from "./MessageField";
 import { Pending } from "./Pending";
@@ -34,11 +35,12 @@ export function Composer() {
   const model = useModelChoice();
   const deliver = useSend();
   const text = useDraft(session);
-  const images = useAttached(session);
+  const attached = useAttached(session);
+  const images = attached.filter(isImage);
   const sending = useAction();
   const other = useAction();
   const problem = sending.problem ?? other.problem;
-  const written = text.trim() !== "" || images.length > 0;
+  const written = text.trim() !== "" || attached.length > 0;
   const { actions } = useActions(text.startsWith("/"));
   const named = actions.find(({ command }) => command === text.trim())?.run;
   // A command or a pin needs no model.
@@ -64,9 +66,9 @@ export function Composer() {
       return;
     }
     sending.act(async () => {
-      const to = await deliver({ text, images, delivery });
+      const to = await deliver({ text, literal: quoted(attached.filter(isText)), images, delivery });
       settleDraft(session, to, text);
-      settleAttached(session, to, images);
+      settleAttached(session, to, attached);
       if (useSessions.getState().open === session) openSession(to);
     });
   }
@@ -105,6 +107,7 @@ export function Composer() {
           <ThinkingPicker />
           <ModePicker />
           <div className="ml-auto flex shrink-0 items-center gap-1.5">
+            <AttachButton session={session} act={other.act} />
             {running && written && (
               <>
                 <Button

@@ -1,9 +1,11 @@
-import { useEffect, useLayoutEffect, useRef } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { Delivery } from "../gen/sdk/pb/session_pb";
 import type { Action } from "../palette/action";
 import { useProject } from "../projects/project";
 import { useOnVisit } from "../sessions/store";
+import { recalled } from "./history";
 import { deliveryOf } from "./keys";
+import { useMentions } from "./useMentions";
 import { useSuggestions } from "./useSuggestions";
 
 type Props = {
@@ -23,6 +25,16 @@ export function MessageField({ text, placeholder, actions, onChange, onSend }: P
   const field = useRef<HTMLTextAreaElement>(null);
   const project = useProject();
   const suggestions = useSuggestions(text, actions, onChange);
+  // Only typing opens the list of files, so the caret counts only for the text that was typed.
+  const [typed, setTyped] = useState({ text: "", caret: 0 });
+  function change({ value, selectionStart }: HTMLTextAreaElement) {
+    setTyped({ text: value, caret: selectionStart });
+    onChange(value);
+  }
+  const mentions = useMentions(text, typed.text === text ? typed.caret : 0, (from, to, by) => {
+    field.current?.setRangeText(by, from, to, "end");
+    if (field.current) change(field.current);
+  });
   // biome-ignore lint/correctness/useExhaustiveDependencies: typing is what follows choosing a folder
   useEffect(focusMessageField, [project]);
   useOnVisit(focusMessageField);
@@ -38,8 +50,9 @@ export function MessageField({ text, placeholder, actions, onChange, onSend }: P
 
   return (
     <div>
-      {suggestions.list}
+      {suggestions.list || mentions.list}
       <textarea
+        {...mentions.field}
         {...suggestions.field}
         ref={field}
         id={id}
@@ -47,13 +60,19 @@ export function MessageField({ text, placeholder, actions, onChange, onSend }: P
         rows={2}
         value={text}
         placeholder={placeholder}
-        onChange={(event) => onChange(event.target.value)}
+        onChange={(event) => change(event.currentTarget)}
+        onSelect={({ currentTarget }) =>
+          currentTarget.selectionStart !== typed.caret && setTyped({ text: "", caret: 0 })
+        }
         onKeyDown={(event) => {
           suggestions.onKeyDown(event);
-          const delivery = deliveryOf(event.nativeEvent);
-          if (delivery === undefined || event.defaultPrevented) return;
+          mentions.onKeyDown(event);
+          if (event.defaultPrevented) return;
+          const [earlier, delivery] = [recalled(event), deliveryOf(event.nativeEvent)];
+          if (earlier !== undefined) onChange(earlier);
+          else if (delivery !== undefined) onSend(delivery);
+          else return;
           event.preventDefault();
-          onSend(delivery);
         }}
         className="block max-h-[35vh] w-full resize-none px-4 pt-3 text-base outline-none placeholder:text-muted"
       />

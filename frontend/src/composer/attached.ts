@@ -1,48 +1,53 @@
-import { create as message } from "@bufbuild/protobuf";
+import * as saved from "idb-keyval";
 import { create } from "zustand";
-import { type Image, ImageSchema } from "../gen/sdk/pb/message_pb";
-import { refusal } from "../host/problem";
+import type { Image } from "../gen/sdk/pb/message_pb";
 
-// These are too large for localStorage, so they last as long as the page.
-const useAll = create<Record<string, Image[]>>(() => ({}));
+export type TextFile = { name: string; text: string };
 
-const none: Image[] = [];
+export type Attached = Image | TextFile;
+
+export const isText = (one: Attached): one is TextFile => "text" in one;
+
+export const isImage = (one: Attached): one is Image => !isText(one);
+
+const useAll = create<Record<string, Attached[]>>(() => ({}));
+
+const none: Attached[] = [];
 const of = (session: string) => useAll.getState()[session] ?? none;
 
-/** The images of a session's draft. */
-export const useAttached = (session: string) => useAll((all) => all[session] ?? none);
-
-export function attach(session: string, images: Image[]) {
-  useAll.setState({ [session]: [...of(session), ...images] });
+// These are too large for localStorage. If they can't be saved, they still last as long as the page.
+function set(session: string, all: Attached[]) {
+  if (all.length === 0 && of(session).length === 0) return;
+  useAll.setState({ [session]: all });
+  (all.length > 0 ? saved.set(session, all) : saved.del(session)).catch(console.warn);
 }
 
-export function detach(session: string, images: Image[]) {
-  useAll.setState({ [session]: of(session).filter((image) => !images.includes(image)) });
+const loaded = new Set<string>();
+
+/** Brings back what a session's draft had before the page was loaded. */
+export async function loadAttached(session: string) {
+  if (loaded.has(session)) return;
+  loaded.add(session);
+  const earlier = await saved.get<Attached[]>(session).catch(console.warn);
+  if (earlier) set(session, [...earlier, ...of(session)]);
+}
+
+/** The images and files of a session's draft. */
+export const useAttached = (session: string) => useAll((all) => all[session] ?? none);
+
+export const attach = (session: string, more: Attached[]) => set(session, [...of(session), ...more]);
+
+export function detach(session: string, gone: Attached[]) {
+  set(
+    session,
+    of(session).filter((one) => !gone.includes(one)),
+  );
 }
 
 /** Drops what was sent. What was attached meanwhile stays, and follows a new session to its id. */
-export function settleAttached(from: string, to: string, sent: Image[]) {
+export function settleAttached(from: string, to: string, sent: Attached[]) {
   detach(from, sent);
-  useAll.setState({ [from]: none, [to]: of(from) });
-}
-
-/** The host's limit, checked here so that a larger file is never read. */
-const maxMiB = 32;
-
-/** Attaches all of the files, or else none. */
-export async function attachFiles(session: string, files: File[]) {
-  for (const { name, type, size } of files) {
-    if (!type.startsWith("image/")) {
-      throw refusal(
-        `Can't attach ${name}: it is not an image.`,
-        "Name a file of the project with @ and its path.",
-      );
-    }
-    if (size > maxMiB << 20) {
-      throw refusal(`Can't attach ${name}: it is larger than ${maxMiB} MiB.`, "Scale it down first.");
-    }
-  }
-  const read = async (file: File) =>
-    message(ImageSchema, { mediaType: file.type, data: new Uint8Array(await file.arrayBuffer()) });
-  attach(session, await Promise.all(files.map(read)));
+  if (from === to) return;
+  attach(to, of(from));
+  set(from, none);
 }

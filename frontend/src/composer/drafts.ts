@@ -22,6 +22,11 @@ export function startDraft(session: string, command: string) {
   setDraft(session, `${command} ${recall(key(session))}`);
 }
 
+/** Adds a word to the end of the draft. */
+export function extendDraft(session: string, word: string) {
+  setDraft(session, `${recall(key(session)).replace(/\S$/, "$& ")}${word} `);
+}
+
 /** Drops what was sent. What was typed meanwhile stays, and follows a new session to its id. */
 export function settleDraft(from: string, to: string, sent: string) {
   const draft = recall(key(from));

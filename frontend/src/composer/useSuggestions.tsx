@@ -4,6 +4,7 @@ import { ActionLine } from "../palette/ActionLine";
 import { type Action, matching } from "../palette/action";
 import { attempt } from "../shell/receipt";
 import { isComposing } from "./keys";
+import { Offers } from "./Offers";
 
 /** Offers actions while the draft is one word that starts with a slash. */
 export function useSuggestions(text: string, actions: Action[], onChange: (text: string) => void) {
@@ -30,19 +31,13 @@ export function useSuggestions(text: string, actions: Action[], onChange: (text:
   }
 
   const list = offered.length > 0 && (
-    <div
-      id={box.id}
-      role="listbox"
-      aria-label="Actions"
-      tabIndex={0}
-      className="absolute inset-x-0 bottom-full z-10 mb-1.5 max-h-66 overflow-y-auto rounded-xl border border-line bg-raised p-1 shadow-floating"
-    >
+    <Offers id={box.id} label="Actions">
       {offered.map((action, i) => (
         <Option key={`${action.command} ${action.title}`} {...box.option(i)} onPick={() => pick(action)}>
           <ActionLine action={action} />
         </Option>
       ))}
-    </div>
+    </Offers>
   );
   return { list, field: box.field, onKeyDown };
 }

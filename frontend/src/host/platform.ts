@@ -16,6 +16,11 @@ export type Platform = {
   noticeLeave?: { state: () => NotificationPermission; ask: () => Promise<NotificationPermission> };
   /** The clipboard's images, where a paste event leaves them out. It works only during that event. */
   pastedImages?: () => Promise<File[]>;
+  /** Where a drop gives paths, and not files. */
+  dropped?: {
+    listen: (take: (paths: string[]) => void) => () => void;
+    read: (path: string, maxMiB: number) => Promise<Uint8Array<ArrayBuffer>>;
+  };
   /** The system's folder dialog, where there is one. It gives "" if cancelled. */
   chooseFolder?: () => Promise<string>;
 };

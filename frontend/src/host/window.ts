@@ -12,11 +12,13 @@ type Bridge = {
   Cancel(call: string): Promise<void>;
   ChooseFolder(): Promise<string>;
   Notify(id: string, title: string, body: string): Promise<void>;
+  ReadDropped(path: string, maxMiB: number): Promise<string>;
   Save(name: string, data: string): Promise<string>;
 };
 
 type Runtime = {
   EventsOn(name: string, listener: (data: string) => void): () => void;
+  EventsOn(name: "wails:file-drop", listener: (x: number, y: number, paths: string[]) => void): () => void;
   BrowserOpenURL(url: string): void;
   ClipboardSetText(text: string): Promise<boolean>;
 };
@@ -40,6 +42,10 @@ export function windowPlatform(): Platform | undefined {
     // With no notice service, the sidebar still says it.
     notify: ({ id, title, body }) => bridge.Notify(id, title, body).catch(console.warn),
     pastedImages,
+    dropped: {
+      listen: (take) => runtime.EventsOn("wails:file-drop", (_x, _y, paths) => take(paths)),
+      read: async (path, maxMiB) => base64Decode(await bridge.ReadDropped(path, maxMiB)),
+    },
     chooseFolder: bridge.ChooseFolder,
   };
 }

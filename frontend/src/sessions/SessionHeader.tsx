@@ -1,9 +1,10 @@
-import { ArrowDown, ArrowUp, GitBranch } from "lucide-react";
+import { ArrowDown, ArrowUp, GitBranch, SquareTerminal } from "lucide-react";
 import { ChangesButton } from "../changes/ChangesButton";
 import { Button } from "../design/Button";
 import type { TotalUsage } from "../gen/sdk/pb/session_pb";
 import { keysText } from "../palette/action";
 import { shortcuts } from "../palette/shortcuts";
+import { hidePanel, showPanel, useTab } from "../panel/shown";
 import { folderName } from "../projects/project";
 import { toggleTree, useTreeShown } from "../tree/shown";
 import { useOpenSession } from "./store";
@@ -11,6 +12,7 @@ import { count, dollars, titleOf } from "./summary";
 
 export function SessionHeader() {
   const session = useOpenSession();
+  const panel = useTab() !== "";
   const tree = useTreeShown();
   return (
     <header className="flex h-12 shrink-0 items-center gap-2.5 border-line border-b pr-2 pl-5">
@@ -21,6 +23,14 @@ export function SessionHeader() {
             {folderName(session.project)}
           </span>
           {session.usage && session.usage.input + session.usage.output > 0 && <Usage usage={session.usage} />}
+          <Button
+            label="Terminal and jobs"
+            title={`Terminal and jobs (${keysText(shortcuts.terminal.keys)})`}
+            aria-expanded={panel}
+            onClick={() => (panel ? hidePanel() : showPanel("terminal"))}
+          >
+            <SquareTerminal />
+          </Button>
           <ChangesButton session={session} />
           <Button
             label="Session Tree"

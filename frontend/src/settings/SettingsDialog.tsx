@@ -1,4 +1,4 @@
-import { Box, Gauge, Keyboard, KeyRound, Palette, Scale, Sparkles, Wrench } from "lucide-react";
+import { Box, Gauge, Keyboard, KeyRound, Palette, Scale, Sparkles, Stethoscope, Wrench } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../design/Button";
 import { Dialog } from "../design/Dialog";
@@ -8,6 +8,7 @@ import { useAction } from "../host/useAction";
 import { useShownProject } from "../projects/project";
 import { useOpenSession } from "../sessions/store";
 import { Compaction } from "./Compaction";
+import { Health } from "./Health";
 import { Limits } from "./Limits";
 import { Models } from "./Models";
 import { Providers } from "./Providers";
@@ -17,7 +18,7 @@ import { Tools } from "./Tools";
 import { useSettings } from "./useSettings";
 import { WindowChoices } from "./WindowChoices";
 
-// One that is `Alone` needs nothing from the host, and so shows while the files are wrong.
+// One that is `Alone` needs no settings, and so shows while the files are wrong.
 const pages = [
   { title: "Providers", icon: KeyRound, View: Providers },
   { title: "Models", icon: Box, View: Models },
@@ -27,6 +28,7 @@ const pages = [
   { title: "Skills", icon: Sparkles, View: Resources },
   { title: "Appearance", icon: Palette, Alone: WindowChoices },
   { title: "Shortcuts", icon: Keyboard, Alone: ShortcutList },
+  { title: "Doctor", icon: Stethoscope, Alone: Health },
 ];
 
 export default function SettingsDialog({ onClose }: { onClose: () => void }) {

@@ -1,4 +1,5 @@
 import { GitFork, History, Pencil, ScrollText, Undo2 } from "lucide-react";
+import { useState } from "react";
 import { putBack } from "../composer/putBack";
 import { Button } from "../design/Button";
 import { CopyButton } from "../design/CopyButton";
@@ -22,7 +23,7 @@ export function UserMessage({ node, message }: { node: number; message: Message 
   return (
     <div className="group/message relative my-7 flex flex-col items-end gap-1.5">
       <Pictures images={imagesOf(message)} className="justify-end" />
-      <p className={`${bubble} bg-hover`}>{wordsOf(message)}</p>
+      <Words text={wordsOf(message)} />
       {typed && (
         <div className="flex max-w-[85%] flex-col items-end *:first:w-auto">
           <Disclosure
@@ -39,6 +40,23 @@ export function UserMessage({ node, message }: { node: number; message: Message 
       )}
       <Actions node={node} text={wordsOf(message)} />
     </div>
+  );
+}
+
+/** A long message, such as one with a file in it, shows only its start until asked. */
+function Words({ text }: { text: string }) {
+  const [whole, setWhole] = useState(false);
+  const start = text.slice(0, 1500).split("\n", 14).join("\n");
+  const long = text.length - start.length > 200;
+  return (
+    <>
+      <p className={`${bubble} bg-hover`}>{long && !whole ? `${start}…` : text}</p>
+      {long && (
+        <Button aria-expanded={whole} onClick={() => setWhole(!whole)}>
+          {whole ? "Show less" : "Show the whole message"}
+        </Button>
+      )}
+    </>
   );
 }
 

@@ -41,6 +41,9 @@ const (
 	ChangesServiceRevertProcedure = "/skep.api.v1.ChangesService/Revert"
 	// ChangesServiceCommitProcedure is the fully-qualified name of the ChangesService's Commit RPC.
 	ChangesServiceCommitProcedure = "/skep.api.v1.ChangesService/Commit"
+	// ChangesServiceSuggestFilesProcedure is the fully-qualified name of the ChangesService's
+	// SuggestFiles RPC.
+	ChangesServiceSuggestFilesProcedure = "/skep.api.v1.ChangesService/SuggestFiles"
 )
 
 // ChangesServiceClient is a client for the skep.api.v1.ChangesService service.
@@ -51,6 +54,8 @@ type ChangesServiceClient interface {
 	Revert(context.Context, *RevertRequest) (*RevertResponse, error)
 	// Commit runs git in the session's sandbox. It is refused likewise.
 	Commit(context.Context, *CommitRequest) (*CommitResponse, error)
+	// SuggestFiles completes an @ mention, from the files that git doesn't ignore.
+	SuggestFiles(context.Context, *SuggestFilesRequest) (*SuggestFilesResponse, error)
 }
 
 // NewChangesServiceClient constructs a client for the skep.api.v1.ChangesService service. By
@@ -88,15 +93,22 @@ func NewChangesServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(changesServiceMethods.ByName("Commit")),
 			connect.WithClientOptions(opts...),
 		),
+		suggestFiles: connect.NewClient[SuggestFilesRequest, SuggestFilesResponse](
+			httpClient,
+			baseURL+ChangesServiceSuggestFilesProcedure,
+			connect.WithSchema(changesServiceMethods.ByName("SuggestFiles")),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
 // changesServiceClient implements ChangesServiceClient.
 type changesServiceClient struct {
-	listChanges *connect.Client[ListChangesRequest, ListChangesResponse]
-	getDiff     *connect.Client[GetDiffRequest, GetDiffResponse]
-	revert      *connect.Client[RevertRequest, RevertResponse]
-	commit      *connect.Client[CommitRequest, CommitResponse]
+	listChanges  *connect.Client[ListChangesRequest, ListChangesResponse]
+	getDiff      *connect.Client[GetDiffRequest, GetDiffResponse]
+	revert       *connect.Client[RevertRequest, RevertResponse]
+	commit       *connect.Client[CommitRequest, CommitResponse]
+	suggestFiles *connect.Client[SuggestFilesRequest, SuggestFilesResponse]
 }
 
 // ListChanges calls skep.api.v1.ChangesService.ListChanges.
@@ -135,6 +147,15 @@ func (c *changesServiceClient) Commit(ctx context.Context, req *CommitRequest) (
 	return nil, err
 }
 
+// SuggestFiles calls skep.api.v1.ChangesService.SuggestFiles.
+func (c *changesServiceClient) SuggestFiles(ctx context.Context, req *SuggestFilesRequest) (*SuggestFilesResponse, error) {
+	response, err := c.suggestFiles.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ChangesServiceHandler is an implementation of the skep.api.v1.ChangesService service.
 type ChangesServiceHandler interface {
 	ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error)
@@ -143,6 +164,8 @@ type ChangesServiceHandler interface {
 	Revert(context.Context, *RevertRequest) (*RevertResponse, error)
 	// Commit runs git in the session's sandbox. It is refused likewise.
 	Commit(context.Context, *CommitRequest) (*CommitResponse, error)
+	// SuggestFiles completes an @ mention, from the files that git doesn't ignore.
+	SuggestFiles(context.Context, *SuggestFilesRequest) (*SuggestFilesResponse, error)
 }
 
 // NewChangesServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -176,6 +199,12 @@ func NewChangesServiceHandler(svc ChangesServiceHandler, opts ...connect.Handler
 		connect.WithSchema(changesServiceMethods.ByName("Commit")),
 		connect.WithHandlerOptions(opts...),
 	)
+	changesServiceSuggestFilesHandler := connect.NewUnaryHandlerSimple(
+		ChangesServiceSuggestFilesProcedure,
+		svc.SuggestFiles,
+		connect.WithSchema(changesServiceMethods.ByName("SuggestFiles")),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/skep.api.v1.ChangesService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case ChangesServiceListChangesProcedure:
@@ -186,6 +215,8 @@ func NewChangesServiceHandler(svc ChangesServiceHandler, opts ...connect.Handler
 			changesServiceRevertHandler.ServeHTTP(w, r)
 		case ChangesServiceCommitProcedure:
 			changesServiceCommitHandler.ServeHTTP(w, r)
+		case ChangesServiceSuggestFilesProcedure:
+			changesServiceSuggestFilesHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -209,4 +240,8 @@ func (UnimplementedChangesServiceHandler) Revert(context.Context, *RevertRequest
 
 func (UnimplementedChangesServiceHandler) Commit(context.Context, *CommitRequest) (*CommitResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.ChangesService.Commit is not implemented"))
+}
+
+func (UnimplementedChangesServiceHandler) SuggestFiles(context.Context, *SuggestFilesRequest) (*SuggestFilesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.ChangesService.SuggestFiles is not implemented"))
 }

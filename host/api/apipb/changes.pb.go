@@ -585,6 +585,121 @@ func (x *CommitResponse) GetUnsignable() bool {
 	return false
 }
 
+type SuggestFilesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The project counts only if there is no session yet.
+	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Project string `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
+	Typed   string `protobuf:"bytes,3,opt,name=typed,proto3" json:"typed,omitempty"`
+	// Set for a mention's first call. The others use the names that it found.
+	Afresh        bool `protobuf:"varint,4,opt,name=afresh,proto3" json:"afresh,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestFilesRequest) Reset() {
+	*x = SuggestFilesRequest{}
+	mi := &file_host_api_apipb_changes_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestFilesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestFilesRequest) ProtoMessage() {}
+
+func (x *SuggestFilesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_changes_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestFilesRequest.ProtoReflect.Descriptor instead.
+func (*SuggestFilesRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_changes_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *SuggestFilesRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *SuggestFilesRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *SuggestFilesRequest) GetTyped() string {
+	if x != nil {
+		return x.Typed
+	}
+	return ""
+}
+
+func (x *SuggestFilesRequest) GetAfresh() bool {
+	if x != nil {
+		return x.Afresh
+	}
+	return false
+}
+
+type SuggestFilesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Best first. A folder's ends with a slash.
+	Paths         []string `protobuf:"bytes,1,rep,name=paths,proto3" json:"paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestFilesResponse) Reset() {
+	*x = SuggestFilesResponse{}
+	mi := &file_host_api_apipb_changes_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestFilesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestFilesResponse) ProtoMessage() {}
+
+func (x *SuggestFilesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_changes_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestFilesResponse.ProtoReflect.Descriptor instead.
+func (*SuggestFilesResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_changes_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *SuggestFilesResponse) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
 var File_host_api_apipb_changes_proto protoreflect.FileDescriptor
 
 const file_host_api_apipb_changes_proto_rawDesc = "" +
@@ -625,16 +740,24 @@ const file_host_api_apipb_changes_proto_rawDesc = "" +
 	"\x03fix\x18\x03 \x01(\tR\x03fix\x12\x1e\n" +
 	"\n" +
 	"unsignable\x18\x04 \x01(\bR\n" +
-	"unsignable*Y\n" +
+	"unsignable\"w\n" +
+	"\x13SuggestFilesRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
+	"\aproject\x18\x02 \x01(\tR\aproject\x12\x14\n" +
+	"\x05typed\x18\x03 \x01(\tR\x05typed\x12\x16\n" +
+	"\x06afresh\x18\x04 \x01(\bR\x06afresh\",\n" +
+	"\x14SuggestFilesResponse\x12\x14\n" +
+	"\x05paths\x18\x01 \x03(\tR\x05paths*Y\n" +
 	"\vChangeScope\x12\x1c\n" +
 	"\x18CHANGE_SCOPE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11CHANGE_SCOPE_TURN\x10\x01\x12\x15\n" +
-	"\x11CHANGE_SCOPE_TREE\x10\x022\xae\x02\n" +
+	"\x11CHANGE_SCOPE_TREE\x10\x022\x83\x03\n" +
 	"\x0eChangesService\x12P\n" +
 	"\vListChanges\x12\x1f.skep.api.v1.ListChangesRequest\x1a .skep.api.v1.ListChangesResponse\x12D\n" +
 	"\aGetDiff\x12\x1b.skep.api.v1.GetDiffRequest\x1a\x1c.skep.api.v1.GetDiffResponse\x12A\n" +
 	"\x06Revert\x12\x1a.skep.api.v1.RevertRequest\x1a\x1b.skep.api.v1.RevertResponse\x12A\n" +
-	"\x06Commit\x12\x1a.skep.api.v1.CommitRequest\x1a\x1b.skep.api.v1.CommitResponseB+Z)github.com/skep-agent/skep/host/api/apipbb\x06proto3"
+	"\x06Commit\x12\x1a.skep.api.v1.CommitRequest\x1a\x1b.skep.api.v1.CommitResponse\x12S\n" +
+	"\fSuggestFiles\x12 .skep.api.v1.SuggestFilesRequest\x1a!.skep.api.v1.SuggestFilesResponseB+Z)github.com/skep-agent/skep/host/api/apipbb\x06proto3"
 
 var (
 	file_host_api_apipb_changes_proto_rawDescOnce sync.Once
@@ -649,36 +772,40 @@ func file_host_api_apipb_changes_proto_rawDescGZIP() []byte {
 }
 
 var file_host_api_apipb_changes_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_host_api_apipb_changes_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_host_api_apipb_changes_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_host_api_apipb_changes_proto_goTypes = []any{
-	(ChangeScope)(0),            // 0: skep.api.v1.ChangeScope
-	(*ListChangesRequest)(nil),  // 1: skep.api.v1.ListChangesRequest
-	(*ListChangesResponse)(nil), // 2: skep.api.v1.ListChangesResponse
-	(*GetDiffRequest)(nil),      // 3: skep.api.v1.GetDiffRequest
-	(*GetDiffResponse)(nil),     // 4: skep.api.v1.GetDiffResponse
-	(*RevertRequest)(nil),       // 5: skep.api.v1.RevertRequest
-	(*RevertResponse)(nil),      // 6: skep.api.v1.RevertResponse
-	(*CommitRequest)(nil),       // 7: skep.api.v1.CommitRequest
-	(*CommitResponse)(nil),      // 8: skep.api.v1.CommitResponse
-	(*pb.Changes)(nil),          // 9: skep.v1.Changes
-	(*pb.ChangedFile)(nil),      // 10: skep.v1.ChangedFile
+	(ChangeScope)(0),             // 0: skep.api.v1.ChangeScope
+	(*ListChangesRequest)(nil),   // 1: skep.api.v1.ListChangesRequest
+	(*ListChangesResponse)(nil),  // 2: skep.api.v1.ListChangesResponse
+	(*GetDiffRequest)(nil),       // 3: skep.api.v1.GetDiffRequest
+	(*GetDiffResponse)(nil),      // 4: skep.api.v1.GetDiffResponse
+	(*RevertRequest)(nil),        // 5: skep.api.v1.RevertRequest
+	(*RevertResponse)(nil),       // 6: skep.api.v1.RevertResponse
+	(*CommitRequest)(nil),        // 7: skep.api.v1.CommitRequest
+	(*CommitResponse)(nil),       // 8: skep.api.v1.CommitResponse
+	(*SuggestFilesRequest)(nil),  // 9: skep.api.v1.SuggestFilesRequest
+	(*SuggestFilesResponse)(nil), // 10: skep.api.v1.SuggestFilesResponse
+	(*pb.Changes)(nil),           // 11: skep.v1.Changes
+	(*pb.ChangedFile)(nil),       // 12: skep.v1.ChangedFile
 }
 var file_host_api_apipb_changes_proto_depIdxs = []int32{
 	0,  // 0: skep.api.v1.ListChangesRequest.scope:type_name -> skep.api.v1.ChangeScope
-	9,  // 1: skep.api.v1.ListChangesResponse.changes:type_name -> skep.v1.Changes
-	10, // 2: skep.api.v1.GetDiffRequest.file:type_name -> skep.v1.ChangedFile
-	10, // 3: skep.api.v1.RevertRequest.file:type_name -> skep.v1.ChangedFile
-	10, // 4: skep.api.v1.CommitRequest.files:type_name -> skep.v1.ChangedFile
+	11, // 1: skep.api.v1.ListChangesResponse.changes:type_name -> skep.v1.Changes
+	12, // 2: skep.api.v1.GetDiffRequest.file:type_name -> skep.v1.ChangedFile
+	12, // 3: skep.api.v1.RevertRequest.file:type_name -> skep.v1.ChangedFile
+	12, // 4: skep.api.v1.CommitRequest.files:type_name -> skep.v1.ChangedFile
 	1,  // 5: skep.api.v1.ChangesService.ListChanges:input_type -> skep.api.v1.ListChangesRequest
 	3,  // 6: skep.api.v1.ChangesService.GetDiff:input_type -> skep.api.v1.GetDiffRequest
 	5,  // 7: skep.api.v1.ChangesService.Revert:input_type -> skep.api.v1.RevertRequest
 	7,  // 8: skep.api.v1.ChangesService.Commit:input_type -> skep.api.v1.CommitRequest
-	2,  // 9: skep.api.v1.ChangesService.ListChanges:output_type -> skep.api.v1.ListChangesResponse
-	4,  // 10: skep.api.v1.ChangesService.GetDiff:output_type -> skep.api.v1.GetDiffResponse
-	6,  // 11: skep.api.v1.ChangesService.Revert:output_type -> skep.api.v1.RevertResponse
-	8,  // 12: skep.api.v1.ChangesService.Commit:output_type -> skep.api.v1.CommitResponse
-	9,  // [9:13] is the sub-list for method output_type
-	5,  // [5:9] is the sub-list for method input_type
+	9,  // 9: skep.api.v1.ChangesService.SuggestFiles:input_type -> skep.api.v1.SuggestFilesRequest
+	2,  // 10: skep.api.v1.ChangesService.ListChanges:output_type -> skep.api.v1.ListChangesResponse
+	4,  // 11: skep.api.v1.ChangesService.GetDiff:output_type -> skep.api.v1.GetDiffResponse
+	6,  // 12: skep.api.v1.ChangesService.Revert:output_type -> skep.api.v1.RevertResponse
+	8,  // 13: skep.api.v1.ChangesService.Commit:output_type -> skep.api.v1.CommitResponse
+	10, // 14: skep.api.v1.ChangesService.SuggestFiles:output_type -> skep.api.v1.SuggestFilesResponse
+	10, // [10:15] is the sub-list for method output_type
+	5,  // [5:10] is the sub-list for method input_type
 	5,  // [5:5] is the sub-list for extension type_name
 	5,  // [5:5] is the sub-list for extension extendee
 	0,  // [0:5] is the sub-list for field type_name
@@ -695,7 +822,7 @@ func file_host_api_apipb_changes_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_host_api_apipb_changes_proto_rawDesc), len(file_host_api_apipb_changes_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

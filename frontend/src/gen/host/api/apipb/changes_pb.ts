@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file host/api/apipb/changes.proto.
  */
 export const file_host_api_apipb_changes: GenFile = /*@__PURE__*/
-  fileDesc("Chxob3N0L2FwaS9hcGlwYi9jaGFuZ2VzLnByb3RvEgtza2VwLmFwaS52MSJrChJMaXN0Q2hhbmdlc1JlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRInCgVzY29wZRgCIAEoDjIYLnNrZXAuYXBpLnYxLkNoYW5nZVNjb3BlEgwKBG5vZGUYAyABKA0SDQoFYnJpZWYYBCABKAginAEKE0xpc3RDaGFuZ2VzUmVzcG9uc2USIQoHY2hhbmdlcxgBIAEoCzIQLnNrZXAudjEuQ2hhbmdlcxINCgVmaWxlcxgCIAEoDRINCgVhZGRlZBgDIAEoDRIPCgdyZW1vdmVkGAQgASgNEgwKBHR1cm4YBSABKAkSDgoGYnJhbmNoGAYgASgJEhUKDW5vX3JlcG9zaXRvcnkYByABKAgiRQoOR2V0RGlmZlJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIiCgRmaWxlGAIgASgLMhQuc2tlcC52MS5DaGFuZ2VkRmlsZSIfCg9HZXREaWZmUmVzcG9uc2USDAoEZGlmZhgBIAEoCSJSCg1SZXZlcnRSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSIgoEZmlsZRgCIAEoCzIULnNrZXAudjEuQ2hhbmdlZEZpbGUSDAoEaHVuaxgDIAEoDSIgCg5SZXZlcnRSZXNwb25zZRIOCgZyZXdpbmQYASABKA0iaAoNQ29tbWl0UmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEiMKBWZpbGVzGAIgAygLMhQuc2tlcC52MS5DaGFuZ2VkRmlsZRIPCgdtZXNzYWdlGAMgASgJEhAKCHVuc2lnbmVkGAQgASgIIlIKDkNvbW1pdFJlc3BvbnNlEg4KBm91dHB1dBgBIAEoCRIPCgdmYWlsdXJlGAIgASgJEgsKA2ZpeBgDIAEoCRISCgp1bnNpZ25hYmxlGAQgASgIKlkKC0NoYW5nZVNjb3BlEhwKGENIQU5HRV9TQ09QRV9VTlNQRUNJRklFRBAAEhUKEUNIQU5HRV9TQ09QRV9UVVJOEAESFQoRQ0hBTkdFX1NDT1BFX1RSRUUQAjKuAgoOQ2hhbmdlc1NlcnZpY2USUAoLTGlzdENoYW5nZXMSHy5za2VwLmFwaS52MS5MaXN0Q2hhbmdlc1JlcXVlc3QaIC5za2VwLmFwaS52MS5MaXN0Q2hhbmdlc1Jlc3BvbnNlEkQKB0dldERpZmYSGy5za2VwLmFwaS52MS5HZXREaWZmUmVxdWVzdBocLnNrZXAuYXBpLnYxLkdldERpZmZSZXNwb25zZRJBCgZSZXZlcnQSGi5za2VwLmFwaS52MS5SZXZlcnRSZXF1ZXN0Ghsuc2tlcC5hcGkudjEuUmV2ZXJ0UmVzcG9uc2USQQoGQ29tbWl0Ehouc2tlcC5hcGkudjEuQ29tbWl0UmVxdWVzdBobLnNrZXAuYXBpLnYxLkNvbW1pdFJlc3BvbnNlQitaKWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL2hvc3QvYXBpL2FwaXBiYgZwcm90bzM", [file_sdk_pb_diff]);
+  fileDesc("Chxob3N0L2FwaS9hcGlwYi9jaGFuZ2VzLnByb3RvEgtza2VwLmFwaS52MSJrChJMaXN0Q2hhbmdlc1JlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRInCgVzY29wZRgCIAEoDjIYLnNrZXAuYXBpLnYxLkNoYW5nZVNjb3BlEgwKBG5vZGUYAyABKA0SDQoFYnJpZWYYBCABKAginAEKE0xpc3RDaGFuZ2VzUmVzcG9uc2USIQoHY2hhbmdlcxgBIAEoCzIQLnNrZXAudjEuQ2hhbmdlcxINCgVmaWxlcxgCIAEoDRINCgVhZGRlZBgDIAEoDRIPCgdyZW1vdmVkGAQgASgNEgwKBHR1cm4YBSABKAkSDgoGYnJhbmNoGAYgASgJEhUKDW5vX3JlcG9zaXRvcnkYByABKAgiRQoOR2V0RGlmZlJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIiCgRmaWxlGAIgASgLMhQuc2tlcC52MS5DaGFuZ2VkRmlsZSIfCg9HZXREaWZmUmVzcG9uc2USDAoEZGlmZhgBIAEoCSJSCg1SZXZlcnRSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSIgoEZmlsZRgCIAEoCzIULnNrZXAudjEuQ2hhbmdlZEZpbGUSDAoEaHVuaxgDIAEoDSIgCg5SZXZlcnRSZXNwb25zZRIOCgZyZXdpbmQYASABKA0iaAoNQ29tbWl0UmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEiMKBWZpbGVzGAIgAygLMhQuc2tlcC52MS5DaGFuZ2VkRmlsZRIPCgdtZXNzYWdlGAMgASgJEhAKCHVuc2lnbmVkGAQgASgIIlIKDkNvbW1pdFJlc3BvbnNlEg4KBm91dHB1dBgBIAEoCRIPCgdmYWlsdXJlGAIgASgJEgsKA2ZpeBgDIAEoCRISCgp1bnNpZ25hYmxlGAQgASgIIlYKE1N1Z2dlc3RGaWxlc1JlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEg0KBXR5cGVkGAMgASgJEg4KBmFmcmVzaBgEIAEoCCIlChRTdWdnZXN0RmlsZXNSZXNwb25zZRINCgVwYXRocxgBIAMoCSpZCgtDaGFuZ2VTY29wZRIcChhDSEFOR0VfU0NPUEVfVU5TUEVDSUZJRUQQABIVChFDSEFOR0VfU0NPUEVfVFVSThABEhUKEUNIQU5HRV9TQ09QRV9UUkVFEAIygwMKDkNoYW5nZXNTZXJ2aWNlElAKC0xpc3RDaGFuZ2VzEh8uc2tlcC5hcGkudjEuTGlzdENoYW5nZXNSZXF1ZXN0GiAuc2tlcC5hcGkudjEuTGlzdENoYW5nZXNSZXNwb25zZRJECgdHZXREaWZmEhsuc2tlcC5hcGkudjEuR2V0RGlmZlJlcXVlc3QaHC5za2VwLmFwaS52MS5HZXREaWZmUmVzcG9uc2USQQoGUmV2ZXJ0Ehouc2tlcC5hcGkudjEuUmV2ZXJ0UmVxdWVzdBobLnNrZXAuYXBpLnYxLlJldmVydFJlc3BvbnNlEkEKBkNvbW1pdBIaLnNrZXAuYXBpLnYxLkNvbW1pdFJlcXVlc3QaGy5za2VwLmFwaS52MS5Db21taXRSZXNwb25zZRJTCgxTdWdnZXN0RmlsZXMSIC5za2VwLmFwaS52MS5TdWdnZXN0RmlsZXNSZXF1ZXN0GiEuc2tlcC5hcGkudjEuU3VnZ2VzdEZpbGVzUmVzcG9uc2VCK1opZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvaG9zdC9hcGkvYXBpcGJiBnByb3RvMw", [file_sdk_pb_diff]);
 
 /**
  * @generated from message skep.api.v1.ListChangesRequest
@@ -271,6 +271,61 @@ export const CommitResponseSchema: GenMessage<CommitResponse> = /*@__PURE__*/
   messageDesc(file_host_api_apipb_changes, 7);
 
 /**
+ * @generated from message skep.api.v1.SuggestFilesRequest
+ */
+export type SuggestFilesRequest = Message<"skep.api.v1.SuggestFilesRequest"> & {
+  /**
+   * The project counts only if there is no session yet.
+   *
+   * @generated from field: string session = 1;
+   */
+  session: string;
+
+  /**
+   * @generated from field: string project = 2;
+   */
+  project: string;
+
+  /**
+   * @generated from field: string typed = 3;
+   */
+  typed: string;
+
+  /**
+   * Set for a mention's first call. The others use the names that it found.
+   *
+   * @generated from field: bool afresh = 4;
+   */
+  afresh: boolean;
+};
+
+/**
+ * Describes the message skep.api.v1.SuggestFilesRequest.
+ * Use `create(SuggestFilesRequestSchema)` to create a new message.
+ */
+export const SuggestFilesRequestSchema: GenMessage<SuggestFilesRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_changes, 8);
+
+/**
+ * @generated from message skep.api.v1.SuggestFilesResponse
+ */
+export type SuggestFilesResponse = Message<"skep.api.v1.SuggestFilesResponse"> & {
+  /**
+   * Best first. A folder's ends with a slash.
+   *
+   * @generated from field: repeated string paths = 1;
+   */
+  paths: string[];
+};
+
+/**
+ * Describes the message skep.api.v1.SuggestFilesResponse.
+ * Use `create(SuggestFilesResponseSchema)` to create a new message.
+ */
+export const SuggestFilesResponseSchema: GenMessage<SuggestFilesResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_changes, 9);
+
+/**
  * @generated from enum skep.api.v1.ChangeScope
  */
 export enum ChangeScope {
@@ -343,6 +398,16 @@ export const ChangesService: GenService<{
     methodKind: "unary";
     input: typeof CommitRequestSchema;
     output: typeof CommitResponseSchema;
+  },
+  /**
+   * SuggestFiles completes an @ mention, from the files that git doesn't ignore.
+   *
+   * @generated from rpc skep.api.v1.ChangesService.SuggestFiles
+   */
+  suggestFiles: {
+    methodKind: "unary";
+    input: typeof SuggestFilesRequestSchema;
+    output: typeof SuggestFilesResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_host_api_apipb_changes, 0);
