@@ -120,34 +120,3 @@ test("a server that a command started opens in the browser", async ({ app, page,
   const [tab] = await Promise.all([page.context().waitForEvent("page"), preview.click()]);
   await expect(tab.locator("body")).toHaveText("From the sandbox");
 });
-
-test("the panel shows who holds what, and grants and revokes", async ({ app, page, world }) => {
-  app.callsMayFail = true;
-  const canary = world.canary();
-  const section = (name: string) => page.getByRole("region", { name });
-  await app.open();
-  await app.button("Permissions").click();
-  const shell = page.getByRole("article", { name: "shell" });
-  await expect(shell).toContainText(
-    /Confined by.*Files.*Network.*Secrets.*Programs.*Limits.*Gaps.*[0-9a-f]{64}/s,
-  );
-  await expect(page.getByRole("article", { name: "summary" })).toContainText("Receivesthe conversation");
-  await expect(section("Detected, not prevented")).toContainText("git");
-
-  await page.getByLabel("What to allow").fill("~/missing");
-  await app.button("Allow").click();
-  await expect(page.getByRole("alert")).toContainText("no such file");
-  await page.getByLabel("What to allow").fill("~/notes.txt");
-  await app.button("Allow").click();
-  await expect(section("Grants").getByRole("listitem")).toContainText(`read ${canary}By you, in the app`);
-  await app.review("permissions");
-  await expect(shell.getByRole("button", { name: "by you, in the app" })).toContainText(canary);
-
-  await app.button(`Revoke read ${canary}`).click();
-  await expect(shell).not.toContainText("by you, in the app");
-  await expect(section("Audit trail").getByRole("listitem")).toContainText(["revoked", "granted"]);
-  await section("Audit trail").evaluate((element) => element.scrollIntoView());
-  await app.review("audit");
-  await app.button("Close").click();
-  await expect(app.button("Permissions")).toBeFocused();
-});

@@ -50,7 +50,7 @@ func (s *Service) ListPermissions(ctx context.Context, req *apipb.ListPermission
 	}
 	for _, p := range plugins {
 		confinement, err := e.Provider(p)
-		if len(p.Tools) > 0 {
+		if len(p.Tools)+len(p.Hooks)+len(p.Slash) > 0 {
 			confinement, err = guarded.Confinement(ctx, p)
 		} else if p.Permissions.Checkpoints {
 			confinement, err = guarded.RecorderConfinement(ctx, p)
@@ -112,15 +112,9 @@ var commandBoundaries = []sandbox.Boundary{sandbox.Loopback, sandbox.Ports, sand
 
 func describe(plug *plugin.Plugin, c plugin.Confinement) *apipb.Holder {
 	p := c.Permissions
-	holder := &apipb.Holder{Name: plug.Name, Group: groupOf(plug), Runner: c.Runner.Name(), Programs: p.Programs}
+	holder := &apipb.Holder{Name: plug.Name, Group: groupOf(plug), Runner: c.Runner.Name(), Programs: p.Programs, Receives: handed(plug.Manifest)}
 	for _, tool := range plug.Tools {
 		holder.Tools = append(holder.Tools, tool.Name)
-	}
-	if plug.Strategy {
-		holder.Receives = append(holder.Receives, &apipb.Reach{Name: conversation, Detail: "in a project that chooses it"})
-	}
-	if plug.Permissions.Model {
-		holder.Receives = append(holder.Receives, &apipb.Reach{Name: yourModel, Detail: "which answers it at your cost"})
 	}
 	for _, gap := range c.Runner.Gaps() {
 		forProject := gap.Boundary == sandbox.PrivateFiles || gap.Boundary == sandbox.ProtectedFiles

@@ -12,7 +12,6 @@ const hostName = "host"
 const (
 	anyHost      = "any host"
 	conversation = "the conversation"
-	yourModel    = "your model"
 )
 
 // The reasons for files that policy doesn't name.
@@ -56,6 +55,8 @@ func groupOf(p *plugin.Plugin) string {
 		return "Model providers"
 	case p.Strategy:
 		return "Compaction"
+	case len(p.Tools) == 0 && len(p.Hooks)+len(p.Slash) > 0:
+		return "Hooks and commands"
 	default:
 		return "Tools"
 	}

@@ -9,21 +9,19 @@ export function AuditTrail({ entries }: { entries: AuditEntry[] }) {
     <ol className="panel divide-y divide-line text-xs">
       {entries.toReversed().map(({ time, action, permission, detail }, i) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: entries have no id, and their rows no state
-        <li key={i} className="flex gap-3 px-3 py-2">
-          <span className="w-18 shrink-0 font-medium capitalize">{AuditAction[action]?.toLowerCase()}</span>
-          <div className="wrap-anywhere min-w-0 flex-1">
-            {permission && (
-              <code>
-                <Exact text={words(permission)} />
-              </code>
-            )}
-            <p className="whitespace-pre-wrap text-muted">
-              <Exact text={detail} />
-            </p>
-          </div>
-          <span className="shrink-0 text-muted">
+        <li key={i} className="wrap-anywhere px-3 py-2">
+          <p className="flex justify-between gap-3 text-muted">
+            <span className="font-medium text-ink capitalize">{AuditAction[action]?.toLowerCase()}</span>
             <When time={time} />
-          </span>
+          </p>
+          {permission && (
+            <code>
+              <Exact text={words(permission)} />
+            </code>
+          )}
+          <p className="whitespace-pre-wrap text-muted">
+            <Exact text={detail} />
+          </p>
         </li>
       ))}
     </ol>
