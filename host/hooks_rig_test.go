@@ -95,6 +95,8 @@ func noticesIn(events []*pb.Event) (text string) {
 	for _, event := range events {
 		if notice := event.GetNode().GetNotice(); notice != "" {
 			text += notice + "\n"
+		} else if notice := event.GetNode().GetPluginNotice(); notice != nil {
+			text += "The " + notice.GetPlugin() + " plugin: " + notice.GetText() + "\n"
 		}
 	}
 	return text

@@ -144,7 +144,7 @@ func TestHooks(t *testing.T) {
 		first := r.typed("/do count", say("ok"))
 		r.contains(r.try(probe("count")).GetText(), "count 2")
 		hosttest.Must(r.API.Move(t.Context(), &apipb.MoveRequest{Session: r.session, Node: first[len(first)-1].GetNode().GetId()}))
-		r.follow(0, func(e *pb.Event) bool { return e.GetNode().GetNotice() == "The doer plugin: The count here is 1" })
+		r.follow(0, func(e *pb.Event) bool { return e.GetNode().GetPluginNotice().GetText() == "The count here is 1" })
 		r.contains(r.try(probe("count")).GetText(), "count 2")
 
 		for range 3 {

@@ -1,7 +1,10 @@
 package sdk
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
+	"strings"
 	"sync"
 
 	"github.com/skep-agent/skep/sdk/pb"
@@ -69,6 +72,27 @@ func (h *Host) Ask(text string, fields ...*pb.Field) (yes bool, values map[strin
 func (h *Host) Turn(turn *pb.Turn) (string, error) {
 	reply, err := h.call(&pb.HostCall{Kind: &pb.HostCall_Turn{Turn: turn}})
 	return reply.GetText(), err
+}
+
+// Models returns each PROVIDER/MODEL that a turn can have, with the run's own first. It needs "turns".
+func (h *Host) Models() ([]string, error) {
+	reply, err := h.call(&pb.HostCall{Kind: &pb.HostCall_Models{Models: true}})
+	return reply.GetModels(), err
+}
+
+// Settings decodes the plugin's own settings into a struct: the manifest's, with the user's laid
+// over them. A key that the struct lacks is an error, since it is most likely misspelt.
+func (h *Host) Settings(into any) error {
+	reply, err := h.call(&pb.HostCall{Kind: &pb.HostCall_Settings{Settings: true}})
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(strings.NewReader(reply.GetText()))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf(`its entry under "plugins" in settings.json is wrong: %w`, err)
+	}
+	return nil
 }
 
 func (h *Host) call(call *pb.HostCall) (*pb.HostReply, error) {

@@ -140,7 +140,7 @@ func (s *Store) TurnStart(ctx context.Context, session string, userNode uint32) 
 	if err != nil {
 		return 0, err
 	}
-	if turn.GetMessage().GetRole() != pb.Role_ROLE_USER && turn.GetUserCall() == nil {
+	if turn.Own() == nil && turn.GetUserCall() == nil {
 		return 0, pb.BadRequestf("Node %d is not a message of yours.", userNode).WithFix("`skep session tree` shows which are.")
 	}
 	for node := turn; node.GetParent() != 0; {

@@ -19,6 +19,10 @@ func said(node *pb.Node) string {
 	texts := []string{
 		node.GetMessage().GetTyped(), node.GetMessage().Text(), node.GetMessage().Result().GetText(),
 		node.GetCompaction().GetCut().GetSummary(), node.GetBranchSummary().GetSummary(), node.GetPin(),
+		node.GetPluginNotice().GetText(), node.GetRevision().GetText(), node.GetTurn().GetText(),
+	}
+	if call := node.GetSlash(); call != nil {
+		texts = append(texts, call.Typed())
 	}
 	for call := range node.Calls() {
 		texts = append(texts, call.GetName(), CallText(call))

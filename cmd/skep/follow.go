@@ -89,9 +89,13 @@ func (f *follower) answer(ctx context.Context, event *pb.Event) {
 	}
 	delete(f.calls, event.GetNode().GetMessage().Result().GetCallId())
 	if q := event.GetQuestion(); q != nil && f.user != nil {
-		choice := f.user.ask(ctx, q, f.calls[q.GetCallId()])
-		// A stop may have closed the question meanwhile.
-		_, _ = f.skep.Answer(ctx, &apipb.AnswerRequest{Session: event.GetSession(), Question: q.GetId(), Choice: choice})
+		answer := &apipb.AnswerRequest{Session: event.GetSession(), Question: q.GetId()}
+		if q.GetPlugin() != "" {
+			answer.Choice, answer.Values = f.user.fill(ctx, q)
+		} else {
+			answer.Choice = f.user.ask(ctx, q, f.calls[q.GetCallId()])
+		}
+		_, _ = f.skep.Answer(ctx, answer) // A stop may have closed the question meanwhile.
 	}
 }
 

@@ -62,6 +62,16 @@ func indent(text, prefix string) string {
 	return prefix + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+prefix)
 }
 
+// quoted sets a plugin's words behind a bar, so that no line of them passes for Skep's.
+func quoted(words string) string { return indent(printable(words), "  │ ") }
+
+func actText(act pb.PluginAct) string {
+	if act.Words == "" {
+		return act.Heading() + "."
+	}
+	return act.Heading() + ":\n" + quoted(act.Words)
+}
+
 // dollars shows a fraction of a cent too, which is what a cheap model's run costs.
 func dollars(cost float64) string {
 	if cost < 0.1 {
@@ -76,9 +86,9 @@ func stateName(state pb.RunState) string {
 
 // describeCall is a call on one line: the tool, and what it is aimed at.
 func describeCall(call *pb.ToolCall) string {
-	var args struct{ Command, Pattern, Path string }
+	var args struct{ Command, Pattern, Path, URL string }
 	_ = json.Unmarshal([]byte(call.GetArguments()), &args)
-	line := oneLine(call.GetName() + " " + args.Command + " " + args.Pattern + " " + args.Path)
+	line := oneLine(call.GetName() + " " + args.Command + " " + args.Pattern + " " + args.Path + " " + args.URL)
 	if short := fmt.Sprintf("%.160s", line); short != line {
 		return short + "…"
 	}

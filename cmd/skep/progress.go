@@ -54,6 +54,10 @@ func (p *progress) show(event *pb.Event) error {
 		p.line("%s Trying again in %v (%d of %d).", kind.Retry.GetError().GetMessage(), delay, kind.Retry.GetAttempt()+1, kind.Retry.GetMaxAttempts())
 	case *pb.Event_Waiting:
 		p.line("Waiting for the model's server, which may be silent for %v.", time.Duration(kind.Waiting.GetLimitSeconds())*time.Second)
+	case *pb.Event_Status:
+		if text := kind.Status.GetText(); text != "" && p.live {
+			p.line("The %s plugin is at: %s", kind.Status.GetPlugin(), text)
+		}
 	case *pb.Event_Resync:
 		p.shown.Reset()
 	case *pb.Event_Node:
@@ -71,7 +75,8 @@ func (p *progress) showNode(node *pb.Node) error {
 	for call := range node.Calls() {
 		p.calls[call.GetId()] = call
 	}
-	p.asked = p.asked || message.GetRole() == pb.Role_ROLE_USER
+	p.asked = p.asked || message.GetRole() == pb.Role_ROLE_USER || node.GetTurn() != nil
+	p.showPlugin(node)
 	if notice := node.GetNotice() + node.GetRepair().GetText(); notice != "" {
 		p.line("%s", notice)
 	}
@@ -111,6 +116,24 @@ func (p *progress) showNode(node *pb.Node) error {
 		}
 	}
 	return nil
+}
+
+// showPlugin says what a plugin did. What it told the model is left to `skep session show`.
+func (p *progress) showPlugin(node *pb.Node) {
+	switch act, ok := node.PluginAct(); {
+	case !ok, node.GetMessage() != nil:
+	case node.GetPluginNotice() != nil:
+		p.line("%s", actText(act))
+	case node.GetTurn() != nil:
+		// The last speaker's reply was held back as the answer, and now isn't that.
+		if !p.live && !slices.ContainsFunc(p.answer.GetParts(), func(part *pb.Part) bool { return part.GetToolCall() != nil }) {
+			p.write("text", p.answer.Text())
+		}
+		p.answer = nil
+		p.line("\n── %s", act.Heading())
+	default:
+		p.line("%s.", act.Heading())
+	}
 }
 
 // shownLines is how much of a result's end is shown, if its output wasn't seen as it came.

@@ -42,7 +42,7 @@ func lastTurn(ctx context.Context, skep *api.Service, id string) (uint32, error)
 		return 0, err
 	}
 	for _, node := range slices.Backward(got.GetNodes()) {
-		if node.GetMessage().GetRole() == pb.Role_ROLE_USER {
+		if node.Own() != nil {
 			return node.GetId(), nil
 		}
 	}

@@ -71,7 +71,12 @@ func printTranscript(s *pb.Session, nodes []*pb.Node) error {
 
 // nodeText returns what a reader should see of any node but a result, which may be nothing.
 func nodeText(node *pb.Node) string {
+	if act, ok := node.PluginAct(); ok {
+		return actText(act)
+	}
 	switch kind := node.GetKind().(type) {
+	case *pb.Node_Slash:
+		return indent(kind.Slash.Typed(), "> ")
 	case *pb.Node_Message:
 		if kind.Message.GetRole() != pb.Role_ROLE_USER {
 			return strings.TrimSpace(kind.Message.Text())

@@ -28,7 +28,7 @@ func sessionTreeCommand() *cobra.Command {
 		if req.Session = id; !*all {
 			req.Kinds = []apipb.NodeKind{
 				apipb.NodeKind_NODE_KIND_USER, apipb.NodeKind_NODE_KIND_REPLY, apipb.NodeKind_NODE_KIND_COMPACTION,
-				apipb.NodeKind_NODE_KIND_SUMMARY, apipb.NodeKind_NODE_KIND_PIN,
+				apipb.NodeKind_NODE_KIND_SUMMARY, apipb.NodeKind_NODE_KIND_PIN, apipb.NodeKind_NODE_KIND_PLUGIN,
 			}
 		}
 		if req.Branch, err = findNode(ctx, skep, id, *only); err != nil {

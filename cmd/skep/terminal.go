@@ -36,6 +36,12 @@ func openTerminal() *terminal {
 
 // prompt returns the line that the user types, in lower case, and false if there will be none.
 func (t *terminal) prompt(ctx context.Context, text string) (string, bool) {
+	line, ok := t.line(ctx, text)
+	return strings.ToLower(line), ok
+}
+
+// line is prompt, with the letters' case kept.
+func (t *terminal) line(ctx context.Context, text string) (string, bool) {
 	// What was typed before the question is no answer to it.
 	if t.SetReadDeadline(time.Now().Add(10*time.Millisecond)) == nil {
 		for err := error(nil); err == nil; {
@@ -49,7 +55,7 @@ func (t *terminal) prompt(ctx context.Context, text string) (string, bool) {
 	if err != nil {
 		fmt.Fprintln(t)
 	}
-	return strings.ToLower(strings.TrimSpace(line)), err == nil
+	return strings.TrimSpace(line), err == nil
 }
 
 // confirm fails unless the user says yes.

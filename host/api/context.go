@@ -96,10 +96,10 @@ func (s *Service) Move(ctx context.Context, req *apipb.MoveRequest) (*apipb.Move
 	switch {
 	case node.GetMark() != nil:
 		return nil, pb.BadRequestf("Node %d is on no branch.", to).WithFix("`skep session tree` shows those that are.")
-	case req.GetEdit() && node.GetMessage().GetRole() != pb.Role_ROLE_USER:
+	case req.GetEdit() && node.Own() == nil:
 		return nil, pb.BadRequestf("Node %d is not a message of yours, so it can't be edited.", to)
 	case req.GetEdit():
-		resp.Draft = node.GetMessage()
+		resp.Draft = node.Own()
 		if to, err = s.Store.TurnStart(ctx, id, to); err != nil {
 			return nil, err
 		}

@@ -89,7 +89,14 @@ func gist(node *pb.Node) (apipb.NodeKind, string) {
 	for call := range node.Calls() {
 		return apipb.NodeKind_NODE_KIND_CALL, call.GetName() + " " + store.CallText(call)
 	}
+	if act, ok := node.PluginAct(); ok {
+		return apipb.NodeKind_NODE_KIND_PLUGIN, act.Plugin + " " + act.Deed + ": " + act.Words
+	}
 	switch kind := node.GetKind().(type) {
+	case *pb.Node_Slash:
+		return apipb.NodeKind_NODE_KIND_USER, kind.Slash.Typed()
+	case *pb.Node_Revision:
+		return apipb.NodeKind_NODE_KIND_NOTE, "The " + kind.Revision.GetPlugin() + " plugin changed what it remembers."
 	case *pb.Node_Message:
 		switch m := kind.Message; m.GetRole() {
 		case pb.Role_ROLE_USER:

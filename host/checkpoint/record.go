@@ -80,8 +80,8 @@ func (r *Record) add(node *pb.Node) {
 		run.Deeds = append(run.Deeds, &pb.Deed{Node: node.GetId(), Kind: &pb.Deed_Settlement{Settlement: settlement}})
 	case node.GetUserCall() != nil:
 		r.users[node.GetUserCall().GetCall().GetId()] = true
-	case message.GetRole() == pb.Role_ROLE_USER && run.Title == "":
-		run.Title = titleOf(message)
+	case node.Own() != nil && run.Title == "":
+		run.Title = titleOf(node.Own())
 	case checkpoint != nil && !r.users[message.Result().GetCallId()]:
 		if checkpoint.GetChanges() != nil || checkpoint.GetKept() != nil {
 			run.Deeds = append(run.Deeds, &pb.Deed{Node: node.GetId(), Kind: &pb.Deed_Checkpoint{Checkpoint: checkpoint}})

@@ -91,7 +91,7 @@ func findTurn(ctx context.Context, db *store.Store, session *pb.Session, turn ui
 			return 0, err
 		}
 		for _, node := range slices.Backward(nodes) {
-			if node.GetMessage().GetRole() == pb.Role_ROLE_USER {
+			if node.Own() != nil {
 				return node.GetId(), nil
 			}
 		}

@@ -34,7 +34,7 @@ func (c caller) answer(ctx context.Context, call *pb.HostCall) (reply *pb.HostRe
 	case *pb.HostCall_Model:
 		reply.Text, err = c.scribe.ask(ctx, kind.Model, pb.ThinkingLevel_THINKING_LEVEL_LOW, session.Meter{Spent: c.run.Spend})
 	case *pb.HostCall_Notice:
-		c.run.Notice("The " + c.plugin + " plugin: " + pb.Shorten(kind.Notice, maxNotice, "\n[…]\n"))
+		c.run.Relay(&pb.PluginNotice{Plugin: c.plugin, Text: pb.Shorten(kind.Notice, maxNotice, "\n[…]\n")})
 	case *pb.HostCall_Status:
 		text := strings.Join(strings.Fields(pb.Prefix(kind.Status, maxStatus)), " ")
 		c.run.Emit(&pb.Event{Kind: &pb.Event_Status{Status: &pb.PluginStatus{Plugin: c.plugin, Text: text}}})

@@ -56,7 +56,8 @@ func (r recall) call(ctx context.Context, call agent.Call) (*pb.ToolResult, erro
 	hits, err := r.store.Search(ctx, store.Query{Text: args.Query, Session: r.session, Leaf: head, Limit: 3 * maxHits})
 	hits = slices.DeleteFunc(hits, func(hit store.Hit) bool {
 		m := hit.Node.GetMessage()
-		return m.Result().GetTool() == recallSpec.GetName() || slices.ContainsFunc(slices.Collect(m.Calls()), func(c *pb.ToolCall) bool { return c.GetName() == recallSpec.GetName() })
+		who, _ := transcribe(hit.Node)
+		return who == "" || m.Result().GetTool() == recallSpec.GetName() || slices.ContainsFunc(slices.Collect(m.Calls()), func(c *pb.ToolCall) bool { return c.GetName() == recallSpec.GetName() })
 	})
 	if len(hits) == 0 {
 		return &pb.ToolResult{Text: "Nothing earlier has all those words. Try fewer."}, err
@@ -97,6 +98,9 @@ func (r recall) open(ctx context.Context, id uint32, offset int) (*pb.ToolResult
 
 // transcribe returns whose a node's words are, and those words. Both are empty if the model never saw it.
 func transcribe(node *pb.Node) (who, text string) {
+	if act, ok := node.PluginAct(); ok && node.GetPluginNotice() == nil {
+		return "the " + act.Plugin + " plugin", act.Words
+	}
 	switch m := node.GetMessage(); {
 	case m.GetRole() == pb.Role_ROLE_USER:
 		return "user", m.Text()

@@ -21,6 +21,10 @@ func terms(call *pb.HostCall, p sdk.Permissions) (permission string, permitted b
 		return "model", p.Model, "questions to the model", 64
 	case *pb.HostCall_Turn:
 		return "turns", p.Turns, "turns", 100
+	case *pb.HostCall_Models:
+		return "turns", p.Turns, "lists of models", 100
+	case *pb.HostCall_Settings:
+		return "", true, "readings of its settings", 100
 	case *pb.HostCall_Form:
 		return "questions", p.Questions, "questions to the user", 50
 	case *pb.HostCall_Notice:

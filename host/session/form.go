@@ -1,10 +1,6 @@
 package session
 
 import (
-	"cmp"
-	"math"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/skep-agent/skep/sdk/pb"
@@ -24,29 +20,10 @@ func fill(fields []*pb.Field, given map[string]string) (map[string]string, error
 		if value == "" && !field.GetRequired() {
 			continue
 		}
-		if need := lacks(field, value); need != "" {
-			return nil, pb.BadRequestf("%q needs %s.", cmp.Or(field.GetTitle(), field.GetName()), need)
+		if need := field.Lacks(value); need != "" {
+			return nil, pb.BadRequestf("%q needs %s.", field.Label(), need)
 		}
 		values[field.GetName()] = value
 	}
 	return values, nil
-}
-
-// lacks returns what the field needs and the value isn't, or "".
-func lacks(field *pb.Field, value string) string {
-	number, notNumber := strconv.ParseFloat(value, 64)
-	_, notInteger := strconv.ParseInt(value, 10, 64)
-	switch kind := field.GetKind(); {
-	case value == "":
-		return "a value"
-	case field.GetOptions() != nil && !slices.Contains(field.GetOptions(), value):
-		return "one of: " + strings.Join(field.GetOptions(), ", ")
-	case kind == pb.FieldKind_FIELD_KIND_NUMBER && (notNumber != nil || math.IsNaN(number) || math.IsInf(number, 0)):
-		return "a number"
-	case kind == pb.FieldKind_FIELD_KIND_INTEGER && notInteger != nil:
-		return "a whole number"
-	case kind == pb.FieldKind_FIELD_KIND_BOOLEAN && value != "true" && value != "false":
-		return "true or false"
-	}
-	return ""
 }

@@ -45,6 +45,8 @@ type Run interface {
 	// Ask puts a question to the user, and waits for their choice and the values of its fields.
 	Ask(context.Context, *pb.Question) (pb.Choice, map[string]string)
 	Emit(*pb.Event)
+	// Relay shows the user a plugin's words, as the plugin's.
+	Relay(*pb.PluginNotice)
 	// Spend adds to the session's cost.
 	Spend(*pb.Usage)
 	// Turn is only for a slash command or a hook on the run's end.

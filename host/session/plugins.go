@@ -20,6 +20,10 @@ func (r *run) Revise(revision *pb.Revision) {
 	r.log(&pb.Node{Kind: &pb.Node_Revision{Revision: revision}})
 }
 
+func (r *run) Relay(notice *pb.PluginNotice) {
+	r.journal.append(&pb.Node{Kind: &pb.Node_PluginNotice{PluginNotice: notice}})
+}
+
 func (r *run) State(plugin string) map[string]string {
 	r.logging.Lock()
 	defer r.logging.Unlock()
@@ -31,7 +35,7 @@ func (r *run) slash(ctx context.Context, call *pb.SlashCall) (asked bool) {
 	r.mishap = nil
 	text, err := r.own.Hooks.Slash(ctx, call)
 	if err == nil && strings.TrimSpace(text) != "" {
-		err = r.say(ctx, text)
+		err = r.say(ctx, call.GetPlugin(), text)
 		asked = err == nil
 	}
 	if err == nil || ctx.Err() != nil {
@@ -42,9 +46,10 @@ func (r *run) slash(ctx context.Context, call *pb.SlashCall) (asked bool) {
 	return asked
 }
 
-// say logs a message in the user's name.
-func (r *run) say(ctx context.Context, text string) error {
+// say logs a plugin's message in the user's name.
+func (r *run) say(ctx context.Context, plugin, text string) error {
 	message := pb.UserMessage(text)
+	message.Plugin = plugin
 	if err := cmp.Or(r.own.Hooks.Input(ctx, message), r.context.Admit(r.budget, r.context.Prompt(), message)); err != nil {
 		return err
 	}
@@ -63,7 +68,7 @@ func (r *run) Turn(ctx context.Context, turn *pb.Turn) (reply string, err error)
 		return "", err
 	}
 	if turn.GetSaid() != "" {
-		if err := r.say(ctx, turn.GetSaid()); err != nil {
+		if err := r.say(ctx, turn.GetPlugin(), turn.GetSaid()); err != nil {
 			return "", err
 		}
 	}

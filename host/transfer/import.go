@@ -181,9 +181,12 @@ const lostImage = "[An image was left out.]"
 // portable strips a node of all that has an effect on one machine, or means something only there.
 // It reports false if that is the whole node.
 func portable(node *pb.Node) bool {
+	node.Urls = nil
 	switch kind := node.GetKind().(type) {
 	case nil:
 		return false
+	case *pb.Node_Revision:
+		kind.Revision.State = nil
 	case *pb.Node_RunStart:
 		kind.RunStart = &pb.RunStart{Model: kind.RunStart.GetModel(), Thinking: kind.RunStart.GetThinking()}
 	case *pb.Node_Compaction:

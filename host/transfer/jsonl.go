@@ -149,6 +149,9 @@ func (r *skepReader) mend(node *pb.Node) {
 	if node.GetPin() != "" {
 		r.note("A rule is pinned, which `skep session tree` shows")
 	}
+	if len(node.GetRevision().GetEdits()) > 0 {
+		r.note("A plugin changed what the model sees of a message, which `skep session context` shows")
+	}
 	lost := func(image *pb.Image) bool {
 		known := r.images[image.GetHash()]
 		if known == nil {

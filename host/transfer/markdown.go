@@ -30,7 +30,12 @@ func Markdown(session *pb.Session, path []*pb.Node, private bool) []byte {
 		for call := range node.Calls() {
 			calls[call.GetId()], hidden[call.GetId()] = call, node.GetUserCall().GetPrivate() && !private
 		}
+		act, byPlugin := node.PluginAct()
 		switch result := message.Result(); {
+		case byPlugin:
+			block("## "+inline(act.Heading()), cmp.Or(act.Words, "(no text)"))
+		case node.GetSlash() != nil:
+			block("## User", node.GetSlash().Typed())
 		case result != nil && hidden[result.GetCallId()]:
 			continue
 		case result != nil:

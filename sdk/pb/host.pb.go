@@ -34,6 +34,8 @@ type HostCall struct {
 	//	*HostCall_Status
 	//	*HostCall_Form
 	//	*HostCall_Turn
+	//	*HostCall_Models
+	//	*HostCall_Settings
 	Kind          isHostCall_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -121,6 +123,24 @@ func (x *HostCall) GetTurn() *Turn {
 	return nil
 }
 
+func (x *HostCall) GetModels() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*HostCall_Models); ok {
+			return x.Models
+		}
+	}
+	return false
+}
+
+func (x *HostCall) GetSettings() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*HostCall_Settings); ok {
+			return x.Settings
+		}
+	}
+	return false
+}
+
 type isHostCall_Kind interface {
 	isHostCall_Kind()
 }
@@ -150,6 +170,16 @@ type HostCall_Turn struct {
 	Turn *Turn `protobuf:"bytes,5,opt,name=turn,proto3,oneof"`
 }
 
+type HostCall_Models struct {
+	// "turns": the models that a turn can have.
+	Models bool `protobuf:"varint,6,opt,name=models,proto3,oneof"`
+}
+
+type HostCall_Settings struct {
+	// Needs no permission: the plugin's own settings, as a JSON object in the reply's text.
+	Settings bool `protobuf:"varint,7,opt,name=settings,proto3,oneof"`
+}
+
 func (*HostCall_Model) isHostCall_Kind() {}
 
 func (*HostCall_Notice) isHostCall_Kind() {}
@@ -160,6 +190,10 @@ func (*HostCall_Form) isHostCall_Kind() {}
 
 func (*HostCall_Turn) isHostCall_Kind() {}
 
+func (*HostCall_Models) isHostCall_Kind() {}
+
+func (*HostCall_Settings) isHostCall_Kind() {}
+
 type HostReply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Why the call was refused, or failed.
@@ -167,8 +201,10 @@ type HostReply struct {
 	// The model's whole answer, or the last reply of a turn.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// The user said yes to a form, with these values. With no one there, the answer is no.
-	Accepted      bool              `protobuf:"varint,3,opt,name=accepted,proto3" json:"accepted,omitempty"`
-	Values        map[string]string `protobuf:"bytes,4,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Accepted bool              `protobuf:"varint,3,opt,name=accepted,proto3" json:"accepted,omitempty"`
+	Values   map[string]string `protobuf:"bytes,4,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Each PROVIDER/MODEL that is enabled and ready: the run's, then those of a short list, then the rest.
+	Models        []string `protobuf:"bytes,5,rep,name=models,proto3" json:"models,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -227,6 +263,13 @@ func (x *HostReply) GetAccepted() bool {
 func (x *HostReply) GetValues() map[string]string {
 	if x != nil {
 		return x.Values
+	}
+	return nil
+}
+
+func (x *HostReply) GetModels() []string {
+	if x != nil {
+		return x.Models
 	}
 	return nil
 }
@@ -433,19 +476,22 @@ var File_sdk_pb_host_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_host_proto_rawDesc = "" +
 	"\n" +
-	"\x11sdk/pb/host.proto\x12\askep.v1\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\"\xc0\x01\n" +
+	"\x11sdk/pb/host.proto\x12\askep.v1\x1a\x14sdk/pb/message.proto\x1a\x17sdk/pb/permission.proto\"\xf8\x01\n" +
 	"\bHostCall\x12.\n" +
 	"\x05model\x18\x01 \x01(\v2\x16.skep.v1.ModelQuestionH\x00R\x05model\x12\x18\n" +
 	"\x06notice\x18\x02 \x01(\tH\x00R\x06notice\x12\x18\n" +
 	"\x06status\x18\x03 \x01(\tH\x00R\x06status\x12#\n" +
 	"\x04form\x18\x04 \x01(\v2\r.skep.v1.FormH\x00R\x04form\x12#\n" +
-	"\x04turn\x18\x05 \x01(\v2\r.skep.v1.TurnH\x00R\x04turnB\x06\n" +
-	"\x04kind\"\xd4\x01\n" +
+	"\x04turn\x18\x05 \x01(\v2\r.skep.v1.TurnH\x00R\x04turn\x12\x18\n" +
+	"\x06models\x18\x06 \x01(\bH\x00R\x06models\x12\x1c\n" +
+	"\bsettings\x18\a \x01(\bH\x00R\bsettingsB\x06\n" +
+	"\x04kind\"\xec\x01\n" +
 	"\tHostReply\x12$\n" +
 	"\x05error\x18\x01 \x01(\v2\x0e.skep.v1.ErrorR\x05error\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1a\n" +
 	"\baccepted\x18\x03 \x01(\bR\baccepted\x126\n" +
-	"\x06values\x18\x04 \x03(\v2\x1e.skep.v1.HostReply.ValuesEntryR\x06values\x1a9\n" +
+	"\x06values\x18\x04 \x03(\v2\x1e.skep.v1.HostReply.ValuesEntryR\x06values\x12\x16\n" +
+	"\x06models\x18\x05 \x03(\tR\x06models\x1a9\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\";\n" +
@@ -513,6 +559,8 @@ func file_sdk_pb_host_proto_init() {
 		(*HostCall_Status)(nil),
 		(*HostCall_Form)(nil),
 		(*HostCall_Turn)(nil),
+		(*HostCall_Models)(nil),
+		(*HostCall_Settings)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

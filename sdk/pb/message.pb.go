@@ -243,7 +243,9 @@ type Message struct {
 	// Absent where the server reports none.
 	Usage *Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
 	// What the user typed, where the text is a template or a skill that it named.
-	Typed         string `protobuf:"bytes,6,opt,name=typed,proto3" json:"typed,omitempty"`
+	Typed string `protobuf:"bytes,6,opt,name=typed,proto3" json:"typed,omitempty"`
+	// The plugin whose slash command sent this in the user's name.
+	Plugin        string `protobuf:"bytes,7,opt,name=plugin,proto3" json:"plugin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -316,6 +318,13 @@ func (x *Message) GetUsage() *Usage {
 func (x *Message) GetTyped() string {
 	if x != nil {
 		return x.Typed
+	}
+	return ""
+}
+
+func (x *Message) GetPlugin() string {
+	if x != nil {
+		return x.Plugin
 	}
 	return ""
 }
@@ -1078,14 +1087,15 @@ var File_sdk_pb_message_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_message_proto_rawDesc = "" +
 	"\n" +
-	"\x14sdk/pb/message.proto\x12\askep.v1\x1a\x17sdk/pb/checkpoint.proto\x1a\x17sdk/pb/permission.proto\"\xcc\x01\n" +
+	"\x14sdk/pb/message.proto\x12\askep.v1\x1a\x17sdk/pb/checkpoint.proto\x1a\x17sdk/pb/permission.proto\"\xe4\x01\n" +
 	"\aMessage\x12!\n" +
 	"\x04role\x18\x01 \x01(\x0e2\r.skep.v1.RoleR\x04role\x12#\n" +
 	"\x05parts\x18\x02 \x03(\v2\r.skep.v1.PartR\x05parts\x12\x14\n" +
 	"\x05model\x18\x03 \x01(\tR\x05model\x12'\n" +
 	"\x04stop\x18\x04 \x01(\x0e2\x13.skep.v1.StopReasonR\x04stop\x12$\n" +
 	"\x05usage\x18\x05 \x01(\v2\x0e.skep.v1.UsageR\x05usage\x12\x14\n" +
-	"\x05typed\x18\x06 \x01(\tR\x05typed\"\xe7\x01\n" +
+	"\x05typed\x18\x06 \x01(\tR\x05typed\x12\x16\n" +
+	"\x06plugin\x18\a \x01(\tR\x06plugin\"\xe7\x01\n" +
 	"\x04Part\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12/\n" +
 	"\bthinking\x18\x02 \x01(\v2\x11.skep.v1.ThinkingH\x00R\bthinking\x120\n" +

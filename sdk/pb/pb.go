@@ -157,8 +157,3 @@ func ValidText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
 // Advice returns the error's message, and then what to do about it.
 func (e *Error) Advice() string { return strings.TrimSpace(e.GetMessage() + " " + e.GetFix()) }
-
-// Typed returns the command as the user would type it.
-func (c *SlashCall) Typed() string {
-	return strings.TrimSpace("/" + c.GetName() + " " + c.GetArguments())
-}

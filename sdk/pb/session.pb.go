@@ -694,9 +694,12 @@ type Node struct {
 	//	*Node_Slash
 	//	*Node_Turn
 	//	*Node_Revision
+	//	*Node_PluginNotice
 	Kind isNode_Kind `protobuf_oneof:"kind"`
 	// The Queued node that this message or call of the user's delivers, if any.
-	Delivers      uint32 `protobuf:"varint,9,opt,name=delivers,proto3" json:"delivers,omitempty"`
+	Delivers uint32 `protobuf:"varint,9,opt,name=delivers,proto3" json:"delivers,omitempty"`
+	// The URLs that the user typed in this message or slash command. None is from a template or from piped input.
+	Urls          []string `protobuf:"bytes,23,rep,name=urls,proto3" json:"urls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -912,11 +915,27 @@ func (x *Node) GetRevision() *Revision {
 	return nil
 }
 
+func (x *Node) GetPluginNotice() *PluginNotice {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_PluginNotice); ok {
+			return x.PluginNotice
+		}
+	}
+	return nil
+}
+
 func (x *Node) GetDelivers() uint32 {
 	if x != nil {
 		return x.Delivers
 	}
 	return 0
+}
+
+func (x *Node) GetUrls() []string {
+	if x != nil {
+		return x.Urls
+	}
+	return nil
 }
 
 type isNode_Kind interface {
@@ -998,6 +1017,11 @@ type Node_Revision struct {
 	Revision *Revision `protobuf:"bytes,21,opt,name=revision,proto3,oneof"`
 }
 
+type Node_PluginNotice struct {
+	// A plugin's line for the user. The model doesn't see it.
+	PluginNotice *PluginNotice `protobuf:"bytes,22,opt,name=plugin_notice,json=pluginNotice,proto3,oneof"`
+}
+
 func (*Node_Message) isNode_Kind() {}
 
 func (*Node_Prompt) isNode_Kind() {}
@@ -1031,6 +1055,8 @@ func (*Node_Slash) isNode_Kind() {}
 func (*Node_Turn) isNode_Kind() {}
 
 func (*Node_Revision) isNode_Kind() {}
+
+func (*Node_PluginNotice) isNode_Kind() {}
 
 // A Mark is in the log, but on no path: nothing follows it, and it doesn't become the head.
 // Its node's parent is what it is about, or zero if that is the session.
@@ -1463,6 +1489,58 @@ func (x *SlashCall) GetArguments() string {
 	return ""
 }
 
+type PluginNotice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Plugin        string                 `protobuf:"bytes,1,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	Text          string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PluginNotice) Reset() {
+	*x = PluginNotice{}
+	mi := &file_sdk_pb_session_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PluginNotice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PluginNotice) ProtoMessage() {}
+
+func (x *PluginNotice) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_session_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PluginNotice.ProtoReflect.Descriptor instead.
+func (*PluginNotice) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *PluginNotice) GetPlugin() string {
+	if x != nil {
+		return x.Plugin
+	}
+	return ""
+}
+
+func (x *PluginNotice) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // A Revision is what a plugin's hook changed. It is stored so that later requests stay the same.
 type Revision struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -1479,7 +1557,7 @@ type Revision struct {
 
 func (x *Revision) Reset() {
 	*x = Revision{}
-	mi := &file_sdk_pb_session_proto_msgTypes[9]
+	mi := &file_sdk_pb_session_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1491,7 +1569,7 @@ func (x *Revision) String() string {
 func (*Revision) ProtoMessage() {}
 
 func (x *Revision) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[9]
+	mi := &file_sdk_pb_session_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1504,7 +1582,7 @@ func (x *Revision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revision.ProtoReflect.Descriptor instead.
 func (*Revision) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{9}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Revision) GetPlugin() string {
@@ -1552,7 +1630,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_sdk_pb_session_proto_msgTypes[10]
+	mi := &file_sdk_pb_session_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1564,7 +1642,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[10]
+	mi := &file_sdk_pb_session_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1577,7 +1655,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{10}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Repair) GetKind() RepairKind {
@@ -1619,7 +1697,7 @@ type RunEnd struct {
 
 func (x *RunEnd) Reset() {
 	*x = RunEnd{}
-	mi := &file_sdk_pb_session_proto_msgTypes[11]
+	mi := &file_sdk_pb_session_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1631,7 +1709,7 @@ func (x *RunEnd) String() string {
 func (*RunEnd) ProtoMessage() {}
 
 func (x *RunEnd) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[11]
+	mi := &file_sdk_pb_session_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1644,7 +1722,7 @@ func (x *RunEnd) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunEnd.ProtoReflect.Descriptor instead.
 func (*RunEnd) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{11}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RunEnd) GetState() RunState {
@@ -1674,7 +1752,7 @@ type Queued struct {
 
 func (x *Queued) Reset() {
 	*x = Queued{}
-	mi := &file_sdk_pb_session_proto_msgTypes[12]
+	mi := &file_sdk_pb_session_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1686,7 +1764,7 @@ func (x *Queued) String() string {
 func (*Queued) ProtoMessage() {}
 
 func (x *Queued) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[12]
+	mi := &file_sdk_pb_session_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1699,7 +1777,7 @@ func (x *Queued) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Queued.ProtoReflect.Descriptor instead.
 func (*Queued) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{12}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Queued) GetText() string {
@@ -1748,7 +1826,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_sdk_pb_session_proto_msgTypes[13]
+	mi := &file_sdk_pb_session_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1760,7 +1838,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[13]
+	mi := &file_sdk_pb_session_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1773,7 +1851,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{13}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Event) GetSession() string {
@@ -1990,7 +2068,7 @@ type ToolStart struct {
 
 func (x *ToolStart) Reset() {
 	*x = ToolStart{}
-	mi := &file_sdk_pb_session_proto_msgTypes[14]
+	mi := &file_sdk_pb_session_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2002,7 +2080,7 @@ func (x *ToolStart) String() string {
 func (*ToolStart) ProtoMessage() {}
 
 func (x *ToolStart) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[14]
+	mi := &file_sdk_pb_session_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2015,7 +2093,7 @@ func (x *ToolStart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolStart.ProtoReflect.Descriptor instead.
 func (*ToolStart) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{14}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ToolStart) GetCallId() string {
@@ -2042,7 +2120,7 @@ type ToolOutput struct {
 
 func (x *ToolOutput) Reset() {
 	*x = ToolOutput{}
-	mi := &file_sdk_pb_session_proto_msgTypes[15]
+	mi := &file_sdk_pb_session_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2054,7 +2132,7 @@ func (x *ToolOutput) String() string {
 func (*ToolOutput) ProtoMessage() {}
 
 func (x *ToolOutput) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[15]
+	mi := &file_sdk_pb_session_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2067,7 +2145,7 @@ func (x *ToolOutput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolOutput.ProtoReflect.Descriptor instead.
 func (*ToolOutput) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{15}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ToolOutput) GetCallId() string {
@@ -2097,7 +2175,7 @@ type Retry struct {
 
 func (x *Retry) Reset() {
 	*x = Retry{}
-	mi := &file_sdk_pb_session_proto_msgTypes[16]
+	mi := &file_sdk_pb_session_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2109,7 +2187,7 @@ func (x *Retry) String() string {
 func (*Retry) ProtoMessage() {}
 
 func (x *Retry) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[16]
+	mi := &file_sdk_pb_session_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2122,7 +2200,7 @@ func (x *Retry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retry.ProtoReflect.Descriptor instead.
 func (*Retry) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{16}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Retry) GetAttempt() uint32 {
@@ -2165,7 +2243,7 @@ type Waiting struct {
 
 func (x *Waiting) Reset() {
 	*x = Waiting{}
-	mi := &file_sdk_pb_session_proto_msgTypes[17]
+	mi := &file_sdk_pb_session_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2177,7 +2255,7 @@ func (x *Waiting) String() string {
 func (*Waiting) ProtoMessage() {}
 
 func (x *Waiting) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[17]
+	mi := &file_sdk_pb_session_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2190,7 +2268,7 @@ func (x *Waiting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Waiting.ProtoReflect.Descriptor instead.
 func (*Waiting) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{17}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Waiting) GetSince() *timestamppb.Timestamp {
@@ -2215,7 +2293,7 @@ type Resync struct {
 
 func (x *Resync) Reset() {
 	*x = Resync{}
-	mi := &file_sdk_pb_session_proto_msgTypes[18]
+	mi := &file_sdk_pb_session_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2227,7 +2305,7 @@ func (x *Resync) String() string {
 func (*Resync) ProtoMessage() {}
 
 func (x *Resync) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[18]
+	mi := &file_sdk_pb_session_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2240,7 +2318,7 @@ func (x *Resync) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resync.ProtoReflect.Descriptor instead.
 func (*Resync) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{18}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{19}
 }
 
 // A PluginStatus replaces the plugin's last. The run's end clears it, as does an empty text.
@@ -2254,7 +2332,7 @@ type PluginStatus struct {
 
 func (x *PluginStatus) Reset() {
 	*x = PluginStatus{}
-	mi := &file_sdk_pb_session_proto_msgTypes[19]
+	mi := &file_sdk_pb_session_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2266,7 +2344,7 @@ func (x *PluginStatus) String() string {
 func (*PluginStatus) ProtoMessage() {}
 
 func (x *PluginStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_session_proto_msgTypes[19]
+	mi := &file_sdk_pb_session_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2279,7 +2357,7 @@ func (x *PluginStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginStatus.ProtoReflect.Descriptor instead.
 func (*PluginStatus) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_session_proto_rawDescGZIP(), []int{19}
+	return file_sdk_pb_session_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *PluginStatus) GetPlugin() string {
@@ -2337,7 +2415,7 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"TotalUsage\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\x04R\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x01(\x04R\x06output\x12\x12\n" +
-	"\x04cost\x18\x03 \x01(\x01R\x04cost\"\xbe\x06\n" +
+	"\x04cost\x18\x03 \x01(\x01R\x04cost\"\x90\a\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\rR\x06parent\x12.\n" +
@@ -2361,8 +2439,10 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x04mark\x18\x12 \x01(\v2\r.skep.v1.MarkH\x00R\x04mark\x12*\n" +
 	"\x05slash\x18\x13 \x01(\v2\x12.skep.v1.SlashCallH\x00R\x05slash\x12#\n" +
 	"\x04turn\x18\x14 \x01(\v2\r.skep.v1.TurnH\x00R\x04turn\x12/\n" +
-	"\brevision\x18\x15 \x01(\v2\x11.skep.v1.RevisionH\x00R\brevision\x12\x1a\n" +
-	"\bdelivers\x18\t \x01(\rR\bdeliversB\x06\n" +
+	"\brevision\x18\x15 \x01(\v2\x11.skep.v1.RevisionH\x00R\brevision\x12<\n" +
+	"\rplugin_notice\x18\x16 \x01(\v2\x15.skep.v1.PluginNoticeH\x00R\fpluginNotice\x12\x1a\n" +
+	"\bdelivers\x18\t \x01(\rR\bdelivers\x12\x12\n" +
+	"\x04urls\x18\x17 \x03(\tR\x04urlsB\x06\n" +
 	"\x04kind\"\xf2\x02\n" +
 	"\x04Mark\x12\x14\n" +
 	"\x04head\x18\x01 \x01(\bH\x00R\x04head\x12\x16\n" +
@@ -2394,7 +2474,10 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\tSlashCall\x12\x16\n" +
 	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"\x92\x02\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\":\n" +
+	"\fPluginNotice\x12\x16\n" +
+	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x92\x02\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x122\n" +
 	"\x05edits\x18\x02 \x03(\v2\x1c.skep.v1.Revision.EditsEntryR\x05edits\x12\x12\n" +
@@ -2495,7 +2578,7 @@ func file_sdk_pb_session_proto_rawDescGZIP() []byte {
 }
 
 var file_sdk_pb_session_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_sdk_pb_session_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_sdk_pb_session_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_sdk_pb_session_proto_goTypes = []any{
 	(TitleSource)(0),              // 0: skep.v1.TitleSource
 	(RunState)(0),                 // 1: skep.v1.RunState
@@ -2510,90 +2593,92 @@ var file_sdk_pb_session_proto_goTypes = []any{
 	(*RunStart)(nil),              // 10: skep.v1.RunStart
 	(*UserCall)(nil),              // 11: skep.v1.UserCall
 	(*SlashCall)(nil),             // 12: skep.v1.SlashCall
-	(*Revision)(nil),              // 13: skep.v1.Revision
-	(*Repair)(nil),                // 14: skep.v1.Repair
-	(*RunEnd)(nil),                // 15: skep.v1.RunEnd
-	(*Queued)(nil),                // 16: skep.v1.Queued
-	(*Event)(nil),                 // 17: skep.v1.Event
-	(*ToolStart)(nil),             // 18: skep.v1.ToolStart
-	(*ToolOutput)(nil),            // 19: skep.v1.ToolOutput
-	(*Retry)(nil),                 // 20: skep.v1.Retry
-	(*Waiting)(nil),               // 21: skep.v1.Waiting
-	(*Resync)(nil),                // 22: skep.v1.Resync
-	(*PluginStatus)(nil),          // 23: skep.v1.PluginStatus
-	nil,                           // 24: skep.v1.Revision.EditsEntry
-	nil,                           // 25: skep.v1.Revision.StateEntry
-	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
-	(*Worktree)(nil),              // 27: skep.v1.Worktree
-	(*Message)(nil),               // 28: skep.v1.Message
-	(*Prompt)(nil),                // 29: skep.v1.Prompt
-	(*Compaction)(nil),            // 30: skep.v1.Compaction
-	(*BranchSummary)(nil),         // 31: skep.v1.BranchSummary
-	(*Turn)(nil),                  // 32: skep.v1.Turn
-	(*Usage)(nil),                 // 33: skep.v1.Usage
-	(*Rewind)(nil),                // 34: skep.v1.Rewind
-	(Mode)(0),                     // 35: skep.v1.Mode
-	(ThinkingLevel)(0),            // 36: skep.v1.ThinkingLevel
-	(*ToolCall)(nil),              // 37: skep.v1.ToolCall
-	(*Error)(nil),                 // 38: skep.v1.Error
-	(*Image)(nil),                 // 39: skep.v1.Image
-	(*Delta)(nil),                 // 40: skep.v1.Delta
-	(*Question)(nil),              // 41: skep.v1.Question
-	(*ContextUsage)(nil),          // 42: skep.v1.ContextUsage
+	(*PluginNotice)(nil),          // 13: skep.v1.PluginNotice
+	(*Revision)(nil),              // 14: skep.v1.Revision
+	(*Repair)(nil),                // 15: skep.v1.Repair
+	(*RunEnd)(nil),                // 16: skep.v1.RunEnd
+	(*Queued)(nil),                // 17: skep.v1.Queued
+	(*Event)(nil),                 // 18: skep.v1.Event
+	(*ToolStart)(nil),             // 19: skep.v1.ToolStart
+	(*ToolOutput)(nil),            // 20: skep.v1.ToolOutput
+	(*Retry)(nil),                 // 21: skep.v1.Retry
+	(*Waiting)(nil),               // 22: skep.v1.Waiting
+	(*Resync)(nil),                // 23: skep.v1.Resync
+	(*PluginStatus)(nil),          // 24: skep.v1.PluginStatus
+	nil,                           // 25: skep.v1.Revision.EditsEntry
+	nil,                           // 26: skep.v1.Revision.StateEntry
+	(*timestamppb.Timestamp)(nil), // 27: google.protobuf.Timestamp
+	(*Worktree)(nil),              // 28: skep.v1.Worktree
+	(*Message)(nil),               // 29: skep.v1.Message
+	(*Prompt)(nil),                // 30: skep.v1.Prompt
+	(*Compaction)(nil),            // 31: skep.v1.Compaction
+	(*BranchSummary)(nil),         // 32: skep.v1.BranchSummary
+	(*Turn)(nil),                  // 33: skep.v1.Turn
+	(*Usage)(nil),                 // 34: skep.v1.Usage
+	(*Rewind)(nil),                // 35: skep.v1.Rewind
+	(Mode)(0),                     // 36: skep.v1.Mode
+	(ThinkingLevel)(0),            // 37: skep.v1.ThinkingLevel
+	(*ToolCall)(nil),              // 38: skep.v1.ToolCall
+	(*Error)(nil),                 // 39: skep.v1.Error
+	(*Image)(nil),                 // 40: skep.v1.Image
+	(*Delta)(nil),                 // 41: skep.v1.Delta
+	(*Question)(nil),              // 42: skep.v1.Question
+	(*ContextUsage)(nil),          // 43: skep.v1.ContextUsage
 }
 var file_sdk_pb_session_proto_depIdxs = []int32{
 	1,  // 0: skep.v1.Session.state:type_name -> skep.v1.RunState
 	7,  // 1: skep.v1.Session.usage:type_name -> skep.v1.TotalUsage
-	26, // 2: skep.v1.Session.created:type_name -> google.protobuf.Timestamp
-	26, // 3: skep.v1.Session.updated:type_name -> google.protobuf.Timestamp
+	27, // 2: skep.v1.Session.created:type_name -> google.protobuf.Timestamp
+	27, // 3: skep.v1.Session.updated:type_name -> google.protobuf.Timestamp
 	0,  // 4: skep.v1.Session.titled:type_name -> skep.v1.TitleSource
-	27, // 5: skep.v1.Session.worktree:type_name -> skep.v1.Worktree
+	28, // 5: skep.v1.Session.worktree:type_name -> skep.v1.Worktree
 	1,  // 6: skep.v1.Branch.state:type_name -> skep.v1.RunState
-	26, // 7: skep.v1.Branch.updated:type_name -> google.protobuf.Timestamp
-	26, // 8: skep.v1.Node.time:type_name -> google.protobuf.Timestamp
-	28, // 9: skep.v1.Node.message:type_name -> skep.v1.Message
-	29, // 10: skep.v1.Node.prompt:type_name -> skep.v1.Prompt
+	27, // 7: skep.v1.Branch.updated:type_name -> google.protobuf.Timestamp
+	27, // 8: skep.v1.Node.time:type_name -> google.protobuf.Timestamp
+	29, // 9: skep.v1.Node.message:type_name -> skep.v1.Message
+	30, // 10: skep.v1.Node.prompt:type_name -> skep.v1.Prompt
 	10, // 11: skep.v1.Node.run_start:type_name -> skep.v1.RunStart
-	15, // 12: skep.v1.Node.run_end:type_name -> skep.v1.RunEnd
-	16, // 13: skep.v1.Node.queued:type_name -> skep.v1.Queued
+	16, // 12: skep.v1.Node.run_end:type_name -> skep.v1.RunEnd
+	17, // 13: skep.v1.Node.queued:type_name -> skep.v1.Queued
 	11, // 14: skep.v1.Node.user_call:type_name -> skep.v1.UserCall
-	14, // 15: skep.v1.Node.repair:type_name -> skep.v1.Repair
-	30, // 16: skep.v1.Node.compaction:type_name -> skep.v1.Compaction
-	31, // 17: skep.v1.Node.branch_summary:type_name -> skep.v1.BranchSummary
+	15, // 15: skep.v1.Node.repair:type_name -> skep.v1.Repair
+	31, // 16: skep.v1.Node.compaction:type_name -> skep.v1.Compaction
+	32, // 17: skep.v1.Node.branch_summary:type_name -> skep.v1.BranchSummary
 	9,  // 18: skep.v1.Node.mark:type_name -> skep.v1.Mark
 	12, // 19: skep.v1.Node.slash:type_name -> skep.v1.SlashCall
-	32, // 20: skep.v1.Node.turn:type_name -> skep.v1.Turn
-	13, // 21: skep.v1.Node.revision:type_name -> skep.v1.Revision
-	33, // 22: skep.v1.Mark.spent:type_name -> skep.v1.Usage
-	34, // 23: skep.v1.Mark.rewind:type_name -> skep.v1.Rewind
-	35, // 24: skep.v1.RunStart.mode:type_name -> skep.v1.Mode
-	36, // 25: skep.v1.RunStart.thinking:type_name -> skep.v1.ThinkingLevel
-	37, // 26: skep.v1.UserCall.call:type_name -> skep.v1.ToolCall
-	24, // 27: skep.v1.Revision.edits:type_name -> skep.v1.Revision.EditsEntry
-	25, // 28: skep.v1.Revision.state:type_name -> skep.v1.Revision.StateEntry
-	2,  // 29: skep.v1.Repair.kind:type_name -> skep.v1.RepairKind
-	1,  // 30: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
-	38, // 31: skep.v1.RunEnd.error:type_name -> skep.v1.Error
-	3,  // 32: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
-	39, // 33: skep.v1.Queued.images:type_name -> skep.v1.Image
-	8,  // 34: skep.v1.Event.node:type_name -> skep.v1.Node
-	40, // 35: skep.v1.Event.delta:type_name -> skep.v1.Delta
-	18, // 36: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
-	19, // 37: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
-	20, // 38: skep.v1.Event.retry:type_name -> skep.v1.Retry
-	22, // 39: skep.v1.Event.resync:type_name -> skep.v1.Resync
-	38, // 40: skep.v1.Event.halt:type_name -> skep.v1.Error
-	41, // 41: skep.v1.Event.question:type_name -> skep.v1.Question
-	21, // 42: skep.v1.Event.waiting:type_name -> skep.v1.Waiting
-	42, // 43: skep.v1.Event.context:type_name -> skep.v1.ContextUsage
-	23, // 44: skep.v1.Event.status:type_name -> skep.v1.PluginStatus
-	38, // 45: skep.v1.Retry.error:type_name -> skep.v1.Error
-	26, // 46: skep.v1.Waiting.since:type_name -> google.protobuf.Timestamp
-	47, // [47:47] is the sub-list for method output_type
-	47, // [47:47] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	33, // 20: skep.v1.Node.turn:type_name -> skep.v1.Turn
+	14, // 21: skep.v1.Node.revision:type_name -> skep.v1.Revision
+	13, // 22: skep.v1.Node.plugin_notice:type_name -> skep.v1.PluginNotice
+	34, // 23: skep.v1.Mark.spent:type_name -> skep.v1.Usage
+	35, // 24: skep.v1.Mark.rewind:type_name -> skep.v1.Rewind
+	36, // 25: skep.v1.RunStart.mode:type_name -> skep.v1.Mode
+	37, // 26: skep.v1.RunStart.thinking:type_name -> skep.v1.ThinkingLevel
+	38, // 27: skep.v1.UserCall.call:type_name -> skep.v1.ToolCall
+	25, // 28: skep.v1.Revision.edits:type_name -> skep.v1.Revision.EditsEntry
+	26, // 29: skep.v1.Revision.state:type_name -> skep.v1.Revision.StateEntry
+	2,  // 30: skep.v1.Repair.kind:type_name -> skep.v1.RepairKind
+	1,  // 31: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
+	39, // 32: skep.v1.RunEnd.error:type_name -> skep.v1.Error
+	3,  // 33: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
+	40, // 34: skep.v1.Queued.images:type_name -> skep.v1.Image
+	8,  // 35: skep.v1.Event.node:type_name -> skep.v1.Node
+	41, // 36: skep.v1.Event.delta:type_name -> skep.v1.Delta
+	19, // 37: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
+	20, // 38: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
+	21, // 39: skep.v1.Event.retry:type_name -> skep.v1.Retry
+	23, // 40: skep.v1.Event.resync:type_name -> skep.v1.Resync
+	39, // 41: skep.v1.Event.halt:type_name -> skep.v1.Error
+	42, // 42: skep.v1.Event.question:type_name -> skep.v1.Question
+	22, // 43: skep.v1.Event.waiting:type_name -> skep.v1.Waiting
+	43, // 44: skep.v1.Event.context:type_name -> skep.v1.ContextUsage
+	24, // 45: skep.v1.Event.status:type_name -> skep.v1.PluginStatus
+	39, // 46: skep.v1.Retry.error:type_name -> skep.v1.Error
+	27, // 47: skep.v1.Waiting.since:type_name -> google.protobuf.Timestamp
+	48, // [48:48] is the sub-list for method output_type
+	48, // [48:48] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_session_proto_init() }
@@ -2626,6 +2711,7 @@ func file_sdk_pb_session_proto_init() {
 		(*Node_Slash)(nil),
 		(*Node_Turn)(nil),
 		(*Node_Revision)(nil),
+		(*Node_PluginNotice)(nil),
 	}
 	file_sdk_pb_session_proto_msgTypes[5].OneofWrappers = []any{
 		(*Mark_Head)(nil),
@@ -2640,7 +2726,7 @@ func file_sdk_pb_session_proto_init() {
 		(*Mark_Rewind)(nil),
 		(*Mark_CopiedFrom)(nil),
 	}
-	file_sdk_pb_session_proto_msgTypes[13].OneofWrappers = []any{
+	file_sdk_pb_session_proto_msgTypes[14].OneofWrappers = []any{
 		(*Event_Node)(nil),
 		(*Event_Delta)(nil),
 		(*Event_ToolStart)(nil),
@@ -2660,7 +2746,7 @@ func file_sdk_pb_session_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sdk_pb_session_proto_rawDesc), len(file_sdk_pb_session_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -16,6 +16,7 @@ const messages = new Set([
   NodeKind.COMPACTION,
   NodeKind.SUMMARY,
   NodeKind.PIN,
+  NodeKind.PLUGIN,
 ]);
 
 /** The rows that a filter and a search leave. A branch's row is its first node, under its title. */

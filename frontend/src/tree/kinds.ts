@@ -7,6 +7,7 @@ import {
   Info,
   type LucideIcon,
   Pin,
+  Puzzle,
   User,
   Wrench,
 } from "lucide-react";
@@ -23,4 +24,5 @@ export const kinds: Record<NodeKind, { icon: LucideIcon; name: string }> = {
   [NodeKind.PIN]: { icon: Pin, name: "Pin" },
   [NodeKind.NOTE]: { icon: Info, name: "Note" },
   [NodeKind.RUN]: { icon: Dot, name: "Run" },
+  [NodeKind.PLUGIN]: { icon: Puzzle, name: "Plugin" },
 };

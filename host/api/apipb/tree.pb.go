@@ -29,7 +29,7 @@ type NodeKind int32
 
 const (
 	NodeKind_NODE_KIND_UNSPECIFIED NodeKind = 0
-	// A message of the user's.
+	// A message or a slash command of the user's.
 	NodeKind_NODE_KIND_USER NodeKind = 1
 	// A reply that calls no tool.
 	NodeKind_NODE_KIND_REPLY NodeKind = 2
@@ -45,21 +45,24 @@ const (
 	NodeKind_NODE_KIND_NOTE NodeKind = 8
 	// A run's start, prompt or end.
 	NodeKind_NODE_KIND_RUN NodeKind = 9
+	// A plugin's turn, notice, revision, or message in the user's name. The text starts with the plugin's name.
+	NodeKind_NODE_KIND_PLUGIN NodeKind = 10
 )
 
 // Enum value maps for NodeKind.
 var (
 	NodeKind_name = map[int32]string{
-		0: "NODE_KIND_UNSPECIFIED",
-		1: "NODE_KIND_USER",
-		2: "NODE_KIND_REPLY",
-		3: "NODE_KIND_CALL",
-		4: "NODE_KIND_RESULT",
-		5: "NODE_KIND_COMPACTION",
-		6: "NODE_KIND_SUMMARY",
-		7: "NODE_KIND_PIN",
-		8: "NODE_KIND_NOTE",
-		9: "NODE_KIND_RUN",
+		0:  "NODE_KIND_UNSPECIFIED",
+		1:  "NODE_KIND_USER",
+		2:  "NODE_KIND_REPLY",
+		3:  "NODE_KIND_CALL",
+		4:  "NODE_KIND_RESULT",
+		5:  "NODE_KIND_COMPACTION",
+		6:  "NODE_KIND_SUMMARY",
+		7:  "NODE_KIND_PIN",
+		8:  "NODE_KIND_NOTE",
+		9:  "NODE_KIND_RUN",
+		10: "NODE_KIND_PLUGIN",
 	}
 	NodeKind_value = map[string]int32{
 		"NODE_KIND_UNSPECIFIED": 0,
@@ -72,6 +75,7 @@ var (
 		"NODE_KIND_PIN":         7,
 		"NODE_KIND_NOTE":        8,
 		"NODE_KIND_RUN":         9,
+		"NODE_KIND_PLUGIN":      10,
 	}
 )
 
@@ -1162,7 +1166,7 @@ const file_host_api_apipb_tree_proto_rawDesc = "" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"R\n" +
 	"\x0eImportResponse\x12*\n" +
 	"\asession\x18\x01 \x01(\v2\x10.skep.v1.SessionR\asession\x12\x14\n" +
-	"\x05notes\x18\x02 \x03(\tR\x05notes*\xe3\x01\n" +
+	"\x05notes\x18\x02 \x03(\tR\x05notes*\xf9\x01\n" +
 	"\bNodeKind\x12\x19\n" +
 	"\x15NODE_KIND_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eNODE_KIND_USER\x10\x01\x12\x13\n" +
@@ -1173,7 +1177,9 @@ const file_host_api_apipb_tree_proto_rawDesc = "" +
 	"\x11NODE_KIND_SUMMARY\x10\x06\x12\x11\n" +
 	"\rNODE_KIND_PIN\x10\a\x12\x12\n" +
 	"\x0eNODE_KIND_NOTE\x10\b\x12\x11\n" +
-	"\rNODE_KIND_RUN\x10\t*G\n" +
+	"\rNODE_KIND_RUN\x10\t\x12\x14\n" +
+	"\x10NODE_KIND_PLUGIN\x10\n" +
+	"*G\n" +
 	"\x06Format\x12\x16\n" +
 	"\x12FORMAT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fFORMAT_MARKDOWN\x10\x01\x12\x10\n" +

@@ -17,7 +17,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/host.proto.
  */
 export const file_sdk_pb_host: GenFile = /*@__PURE__*/
-  fileDesc("ChFzZGsvcGIvaG9zdC5wcm90bxIHc2tlcC52MSKdAQoISG9zdENhbGwSJwoFbW9kZWwYASABKAsyFi5za2VwLnYxLk1vZGVsUXVlc3Rpb25IABIQCgZub3RpY2UYAiABKAlIABIQCgZzdGF0dXMYAyABKAlIABIdCgRmb3JtGAQgASgLMg0uc2tlcC52MS5Gb3JtSAASHQoEdHVybhgFIAEoCzINLnNrZXAudjEuVHVybkgAQgYKBGtpbmQiqQEKCUhvc3RSZXBseRIdCgVlcnJvchgBIAEoCzIOLnNrZXAudjEuRXJyb3ISDAoEdGV4dBgCIAEoCRIQCghhY2NlcHRlZBgDIAEoCBIuCgZ2YWx1ZXMYBCADKAsyHi5za2VwLnYxLkhvc3RSZXBseS5WYWx1ZXNFbnRyeRotCgtWYWx1ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIi0KDU1vZGVsUXVlc3Rpb24SDgoGc3lzdGVtGAEgASgJEgwKBHRleHQYAiABKAkiNAoERm9ybRIMCgR0ZXh0GAEgASgJEh4KBmZpZWxkcxgCIAMoCzIOLnNrZXAudjEuRmllbGQiZQoEVHVybhIPCgdzcGVha2VyGAEgASgJEg0KBW1vZGVsGAIgASgJEgwKBHRleHQYAyABKAkSDAoEc2FpZBgEIAEoCRIRCglyZWFkX29ubHkYBSABKAgSDgoGcGx1Z2luGAYgASgJQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_sdk_pb_message, file_sdk_pb_permission]);
+  fileDesc("ChFzZGsvcGIvaG9zdC5wcm90bxIHc2tlcC52MSLDAQoISG9zdENhbGwSJwoFbW9kZWwYASABKAsyFi5za2VwLnYxLk1vZGVsUXVlc3Rpb25IABIQCgZub3RpY2UYAiABKAlIABIQCgZzdGF0dXMYAyABKAlIABIdCgRmb3JtGAQgASgLMg0uc2tlcC52MS5Gb3JtSAASHQoEdHVybhgFIAEoCzINLnNrZXAudjEuVHVybkgAEhAKBm1vZGVscxgGIAEoCEgAEhIKCHNldHRpbmdzGAcgASgISABCBgoEa2luZCK5AQoJSG9zdFJlcGx5Eh0KBWVycm9yGAEgASgLMg4uc2tlcC52MS5FcnJvchIMCgR0ZXh0GAIgASgJEhAKCGFjY2VwdGVkGAMgASgIEi4KBnZhbHVlcxgEIAMoCzIeLnNrZXAudjEuSG9zdFJlcGx5LlZhbHVlc0VudHJ5Eg4KBm1vZGVscxgFIAMoCRotCgtWYWx1ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIi0KDU1vZGVsUXVlc3Rpb24SDgoGc3lzdGVtGAEgASgJEgwKBHRleHQYAiABKAkiNAoERm9ybRIMCgR0ZXh0GAEgASgJEh4KBmZpZWxkcxgCIAMoCzIOLnNrZXAudjEuRmllbGQiZQoEVHVybhIPCgdzcGVha2VyGAEgASgJEg0KBW1vZGVsGAIgASgJEgwKBHRleHQYAyABKAkSDAoEc2FpZBgEIAEoCRIRCglyZWFkX29ubHkYBSABKAgSDgoGcGx1Z2luGAYgASgJQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_sdk_pb_message, file_sdk_pb_permission]);
 
 /**
  * Each kind needs the permission that is named beside it.
@@ -68,6 +68,22 @@ export type HostCall = Message<"skep.v1.HostCall"> & {
      */
     value: Turn;
     case: "turn";
+  } | {
+    /**
+     * "turns": the models that a turn can have.
+     *
+     * @generated from field: bool models = 6;
+     */
+    value: boolean;
+    case: "models";
+  } | {
+    /**
+     * Needs no permission: the plugin's own settings, as a JSON object in the reply's text.
+     *
+     * @generated from field: bool settings = 7;
+     */
+    value: boolean;
+    case: "settings";
   } | { case: undefined; value?: undefined };
 };
 
@@ -107,6 +123,13 @@ export type HostReply = Message<"skep.v1.HostReply"> & {
    * @generated from field: map<string, string> values = 4;
    */
   values: { [key: string]: string };
+
+  /**
+   * Each PROVIDER/MODEL that is enabled and ready: the run's, then those of a short list, then the rest.
+   *
+   * @generated from field: repeated string models = 5;
+   */
+  models: string[];
 };
 
 /**

@@ -28,7 +28,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/session.proto.
  */
 export const file_sdk_pb_session: GenFile = /*@__PURE__*/
-  fileDesc("ChRzZGsvcGIvc2Vzc2lvbi5wcm90bxIHc2tlcC52MSKgAwoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEg0KBXRpdGxlGAMgASgJEg0KBW1vZGVsGAQgASgJEiAKBXN0YXRlGAUgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRIMCgRoZWFkGAYgASgNEgwKBGxhc3QYByABKA0SIgoFdXNhZ2UYCCABKAsyEy5za2VwLnYxLlRvdGFsVXNhZ2USKwoHY3JlYXRlZBgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHdXBkYXRlZBgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJAoGdGl0bGVkGAsgASgOMhQuc2tlcC52MS5UaXRsZVNvdXJjZRIQCghhcmNoaXZlZBgMIAEoCBIOCgZmYW1pbHkYDSABKAkSDgoGYnJhbmNoGA4gASgNEhAKCHN0cmFuZGVkGA8gASgIEg8KB3dhaXRpbmcYECABKAgSIwoId29ya3RyZWUYESABKAsyES5za2VwLnYxLldvcmt0cmVlIrgBCgZCcmFuY2gSCgoCaWQYASABKA0SDAoEZnJvbRgCIAEoDRILCgN0aXAYAyABKA0SDAoEbmFtZRgEIAEoCRINCgV0aXRsZRgFIAEoCRIgCgVzdGF0ZRgGIAEoDjIRLnNrZXAudjEuUnVuU3RhdGUSDQoFbW9kZWwYByABKAkSKwoHdXBkYXRlZBgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEc3RlbRgJIAEoDSIjCgVMYWJlbBIMCgRub2RlGAEgASgNEgwKBHRleHQYAiABKAkiOQoKVG90YWxVc2FnZRINCgVpbnB1dBgBIAEoBBIOCgZvdXRwdXQYAiABKAQSDAoEY29zdBgDIAEoASKSBQoETm9kZRIKCgJpZBgBIAEoDRIOCgZwYXJlbnQYAiABKA0SKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASIwoHbWVzc2FnZRgEIAEoCzIQLnNrZXAudjEuTWVzc2FnZUgAEiEKBnByb21wdBgFIAEoCzIPLnNrZXAudjEuUHJvbXB0SAASJgoJcnVuX3N0YXJ0GAYgASgLMhEuc2tlcC52MS5SdW5TdGFydEgAEiIKB3J1bl9lbmQYByABKAsyDy5za2VwLnYxLlJ1bkVuZEgAEiEKBnF1ZXVlZBgIIAEoCzIPLnNrZXAudjEuUXVldWVkSAASEAoGbm90aWNlGAogASgJSAASJgoJdXNlcl9jYWxsGAsgASgLMhEuc2tlcC52MS5Vc2VyQ2FsbEgAEiEKBnJlcGFpchgMIAEoCzIPLnNrZXAudjEuUmVwYWlySAASKQoKY29tcGFjdGlvbhgNIAEoCzITLnNrZXAudjEuQ29tcGFjdGlvbkgAEjAKDmJyYW5jaF9zdW1tYXJ5GA4gASgLMhYuc2tlcC52MS5CcmFuY2hTdW1tYXJ5SAASDQoDcGluGA8gASgJSAASDwoFdW5waW4YECABKA1IABIPCgVhc2lkZRgRIAEoCUgAEh0KBG1hcmsYEiABKAsyDS5za2VwLnYxLk1hcmtIABIjCgVzbGFzaBgTIAEoCzISLnNrZXAudjEuU2xhc2hDYWxsSAASHQoEdHVybhgUIAEoCzINLnNrZXAudjEuVHVybkgAEiUKCHJldmlzaW9uGBUgASgLMhEuc2tlcC52MS5SZXZpc2lvbkgAEhAKCGRlbGl2ZXJzGAkgASgNQgYKBGtpbmQiiQIKBE1hcmsSDgoEaGVhZBgBIAEoCEgAEg8KBWxhYmVsGAIgASgJSAASFQoLYnJhbmNoX25hbWUYAyABKAlIABITCglkaXNtaXNzZWQYBCABKAhIABIPCgV0aXRsZRgFIAEoCUgAEhkKD3N1Z2dlc3RlZF90aXRsZRgGIAEoCUgAEhIKCGFyY2hpdmVkGAcgASgISAASEQoHcHJvamVjdBgIIAEoCUgAEh8KBXNwZW50GAkgASgLMg4uc2tlcC52MS5Vc2FnZUgAEiEKBnJld2luZBgKIAEoCzIPLnNrZXAudjEuUmV3aW5kSAASFQoLY29waWVkX2Zyb20YCyABKAlIAEIGCgRraW5kIoMBCghSdW5TdGFydBINCgVtb2RlbBgBIAEoCRIbCgRtb2RlGAIgASgOMg0uc2tlcC52MS5Nb2RlEhIKCnVuY29uZmluZWQYAyABKAgSKAoIdGhpbmtpbmcYBCABKA4yFi5za2VwLnYxLlRoaW5raW5nTGV2ZWwSDQoFdG9vbHMYBSADKAkiPAoIVXNlckNhbGwSHwoEY2FsbBgBIAEoCzIRLnNrZXAudjEuVG9vbENhbGwSDwoHcHJpdmF0ZRgCIAEoCCI8CglTbGFzaENhbGwSDgoGcGx1Z2luGAEgASgJEgwKBG5hbWUYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJIt4BCghSZXZpc2lvbhIOCgZwbHVnaW4YASABKAkSKwoFZWRpdHMYAiADKAsyHC5za2VwLnYxLlJldmlzaW9uLkVkaXRzRW50cnkSDAoEdGV4dBgDIAEoCRIrCgVzdGF0ZRgEIAMoCzIcLnNrZXAudjEuUmV2aXNpb24uU3RhdGVFbnRyeRosCgpFZGl0c0VudHJ5EgsKA2tleRgBIAEoDRINCgV2YWx1ZRgCIAEoCToCOAEaLAoKU3RhdGVFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIlYKBlJlcGFpchIhCgRraW5kGAEgASgOMhMuc2tlcC52MS5SZXBhaXJLaW5kEgwKBGZyb20YAiABKA0SDAoEdGV4dBgDIAEoCRINCgVtb2RlbBgEIAEoCSJJCgZSdW5FbmQSIAoFc3RhdGUYASABKA4yES5za2VwLnYxLlJ1blN0YXRlEh0KBWVycm9yGAIgASgLMg4uc2tlcC52MS5FcnJvciJbCgZRdWV1ZWQSDAoEdGV4dBgBIAEoCRIjCghkZWxpdmVyeRgCIAEoDjIRLnNrZXAudjEuRGVsaXZlcnkSHgoGaW1hZ2VzGAMgAygLMg4uc2tlcC52MS5JbWFnZSLNAwoFRXZlbnQSDwoHc2Vzc2lvbhgBIAEoCRIdCgRub2RlGAIgASgLMg0uc2tlcC52MS5Ob2RlSAASHwoFZGVsdGEYAyABKAsyDi5za2VwLnYxLkRlbHRhSAASKAoKdG9vbF9zdGFydBgEIAEoCzISLnNrZXAudjEuVG9vbFN0YXJ0SAASKgoLdG9vbF9vdXRwdXQYBSABKAsyEy5za2VwLnYxLlRvb2xPdXRwdXRIABIfCgVyZXRyeRgGIAEoCzIOLnNrZXAudjEuUmV0cnlIABIhCgZyZXN5bmMYByABKAsyDy5za2VwLnYxLlJlc3luY0gAEh4KBGhhbHQYCCABKAsyDi5za2VwLnYxLkVycm9ySAASJQoIcXVlc3Rpb24YCSABKAsyES5za2VwLnYxLlF1ZXN0aW9uSAASEgoIYW5zd2VyZWQYCiABKAlIABIjCgd3YWl0aW5nGAsgASgLMhAuc2tlcC52MS5XYWl0aW5nSAASKAoHY29udGV4dBgMIAEoCzIVLnNrZXAudjEuQ29udGV4dFVzYWdlSAASJwoGc3RhdHVzGA0gASgLMhUuc2tlcC52MS5QbHVnaW5TdGF0dXNIAEIGCgRraW5kIiwKCVRvb2xTdGFydBIPCgdjYWxsX2lkGAEgASgJEg4KBnBsdWdpbhgCIAEoCSIrCgpUb29sT3V0cHV0Eg8KB2NhbGxfaWQYASABKAkSDAoEdGV4dBgCIAEoCSJfCgVSZXRyeRIPCgdhdHRlbXB0GAEgASgNEhQKDG1heF9hdHRlbXB0cxgCIAEoDRIQCghkZWxheV9tcxgDIAEoDRIdCgVlcnJvchgEIAEoCzIOLnNrZXAudjEuRXJyb3IiSwoHV2FpdGluZxIpCgVzaW5jZRgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbGltaXRfc2Vjb25kcxgCIAEoDSIICgZSZXN5bmMiLAoMUGx1Z2luU3RhdHVzEg4KBnBsdWdpbhgBIAEoCRIMCgR0ZXh0GAIgASgJKloKC1RpdGxlU291cmNlEhwKGFRJVExFX1NPVVJDRV9VTlNQRUNJRklFRBAAEhYKElRJVExFX1NPVVJDRV9NT0RFTBABEhUKEVRJVExFX1NPVVJDRV9VU0VSEAIqrgEKCFJ1blN0YXRlEhkKFVJVTl9TVEFURV9VTlNQRUNJRklFRBAAEhUKEVJVTl9TVEFURV9SVU5OSU5HEAESEgoOUlVOX1NUQVRFX0RPTkUQAhIVChFSVU5fU1RBVEVfU1RPUFBFRBADEhQKEFJVTl9TVEFURV9GQUlMRUQQBBIZChVSVU5fU1RBVEVfSU5URVJSVVBURUQQBRIUChBSVU5fU1RBVEVfUEFVU0VEEAYqpAEKClJlcGFpcktpbmQSGwoXUkVQQUlSX0tJTkRfVU5TUEVDSUZJRUQQABIYChRSRVBBSVJfS0lORF9USElOS0lORxABEhYKElJFUEFJUl9LSU5EX0lNQUdFUxACEhUKEVJFUEFJUl9LSU5EX0NBTExTEAMSFwoTUkVQQUlSX0tJTkRfQ09OVEVOVBAEEhcKE1JFUEFJUl9LSU5EX1JFU1VMVFMQBSpQCghEZWxpdmVyeRIYChRERUxJVkVSWV9VTlNQRUNJRklFRBAAEhIKDkRFTElWRVJZX1NURUVSEAESFgoSREVMSVZFUllfRk9MTE9XX1VQEAJCI1ohZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvc2RrL3BiYgZwcm90bzM", [file_google_protobuf_timestamp, file_sdk_pb_checkpoint, file_sdk_pb_host, file_sdk_pb_memory, file_sdk_pb_message, file_sdk_pb_permission, file_sdk_pb_provider, file_sdk_pb_worktree]);
+  fileDesc("ChRzZGsvcGIvc2Vzc2lvbi5wcm90bxIHc2tlcC52MSKgAwoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEg0KBXRpdGxlGAMgASgJEg0KBW1vZGVsGAQgASgJEiAKBXN0YXRlGAUgASgOMhEuc2tlcC52MS5SdW5TdGF0ZRIMCgRoZWFkGAYgASgNEgwKBGxhc3QYByABKA0SIgoFdXNhZ2UYCCABKAsyEy5za2VwLnYxLlRvdGFsVXNhZ2USKwoHY3JlYXRlZBgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHdXBkYXRlZBgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJAoGdGl0bGVkGAsgASgOMhQuc2tlcC52MS5UaXRsZVNvdXJjZRIQCghhcmNoaXZlZBgMIAEoCBIOCgZmYW1pbHkYDSABKAkSDgoGYnJhbmNoGA4gASgNEhAKCHN0cmFuZGVkGA8gASgIEg8KB3dhaXRpbmcYECABKAgSIwoId29ya3RyZWUYESABKAsyES5za2VwLnYxLldvcmt0cmVlIrgBCgZCcmFuY2gSCgoCaWQYASABKA0SDAoEZnJvbRgCIAEoDRILCgN0aXAYAyABKA0SDAoEbmFtZRgEIAEoCRINCgV0aXRsZRgFIAEoCRIgCgVzdGF0ZRgGIAEoDjIRLnNrZXAudjEuUnVuU3RhdGUSDQoFbW9kZWwYByABKAkSKwoHdXBkYXRlZBgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEc3RlbRgJIAEoDSIjCgVMYWJlbBIMCgRub2RlGAEgASgNEgwKBHRleHQYAiABKAkiOQoKVG90YWxVc2FnZRINCgVpbnB1dBgBIAEoBBIOCgZvdXRwdXQYAiABKAQSDAoEY29zdBgDIAEoASLQBQoETm9kZRIKCgJpZBgBIAEoDRIOCgZwYXJlbnQYAiABKA0SKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASIwoHbWVzc2FnZRgEIAEoCzIQLnNrZXAudjEuTWVzc2FnZUgAEiEKBnByb21wdBgFIAEoCzIPLnNrZXAudjEuUHJvbXB0SAASJgoJcnVuX3N0YXJ0GAYgASgLMhEuc2tlcC52MS5SdW5TdGFydEgAEiIKB3J1bl9lbmQYByABKAsyDy5za2VwLnYxLlJ1bkVuZEgAEiEKBnF1ZXVlZBgIIAEoCzIPLnNrZXAudjEuUXVldWVkSAASEAoGbm90aWNlGAogASgJSAASJgoJdXNlcl9jYWxsGAsgASgLMhEuc2tlcC52MS5Vc2VyQ2FsbEgAEiEKBnJlcGFpchgMIAEoCzIPLnNrZXAudjEuUmVwYWlySAASKQoKY29tcGFjdGlvbhgNIAEoCzITLnNrZXAudjEuQ29tcGFjdGlvbkgAEjAKDmJyYW5jaF9zdW1tYXJ5GA4gASgLMhYuc2tlcC52MS5CcmFuY2hTdW1tYXJ5SAASDQoDcGluGA8gASgJSAASDwoFdW5waW4YECABKA1IABIPCgVhc2lkZRgRIAEoCUgAEh0KBG1hcmsYEiABKAsyDS5za2VwLnYxLk1hcmtIABIjCgVzbGFzaBgTIAEoCzISLnNrZXAudjEuU2xhc2hDYWxsSAASHQoEdHVybhgUIAEoCzINLnNrZXAudjEuVHVybkgAEiUKCHJldmlzaW9uGBUgASgLMhEuc2tlcC52MS5SZXZpc2lvbkgAEi4KDXBsdWdpbl9ub3RpY2UYFiABKAsyFS5za2VwLnYxLlBsdWdpbk5vdGljZUgAEhAKCGRlbGl2ZXJzGAkgASgNEgwKBHVybHMYFyADKAlCBgoEa2luZCKJAgoETWFyaxIOCgRoZWFkGAEgASgISAASDwoFbGFiZWwYAiABKAlIABIVCgticmFuY2hfbmFtZRgDIAEoCUgAEhMKCWRpc21pc3NlZBgEIAEoCEgAEg8KBXRpdGxlGAUgASgJSAASGQoPc3VnZ2VzdGVkX3RpdGxlGAYgASgJSAASEgoIYXJjaGl2ZWQYByABKAhIABIRCgdwcm9qZWN0GAggASgJSAASHwoFc3BlbnQYCSABKAsyDi5za2VwLnYxLlVzYWdlSAASIQoGcmV3aW5kGAogASgLMg8uc2tlcC52MS5SZXdpbmRIABIVCgtjb3BpZWRfZnJvbRgLIAEoCUgAQgYKBGtpbmQigwEKCFJ1blN0YXJ0Eg0KBW1vZGVsGAEgASgJEhsKBG1vZGUYAiABKA4yDS5za2VwLnYxLk1vZGUSEgoKdW5jb25maW5lZBgDIAEoCBIoCgh0aGlua2luZxgEIAEoDjIWLnNrZXAudjEuVGhpbmtpbmdMZXZlbBINCgV0b29scxgFIAMoCSI8CghVc2VyQ2FsbBIfCgRjYWxsGAEgASgLMhEuc2tlcC52MS5Ub29sQ2FsbBIPCgdwcml2YXRlGAIgASgIIjwKCVNsYXNoQ2FsbBIOCgZwbHVnaW4YASABKAkSDAoEbmFtZRgCIAEoCRIRCglhcmd1bWVudHMYAyABKAkiLAoMUGx1Z2luTm90aWNlEg4KBnBsdWdpbhgBIAEoCRIMCgR0ZXh0GAIgASgJIt4BCghSZXZpc2lvbhIOCgZwbHVnaW4YASABKAkSKwoFZWRpdHMYAiADKAsyHC5za2VwLnYxLlJldmlzaW9uLkVkaXRzRW50cnkSDAoEdGV4dBgDIAEoCRIrCgVzdGF0ZRgEIAMoCzIcLnNrZXAudjEuUmV2aXNpb24uU3RhdGVFbnRyeRosCgpFZGl0c0VudHJ5EgsKA2tleRgBIAEoDRINCgV2YWx1ZRgCIAEoCToCOAEaLAoKU3RhdGVFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIlYKBlJlcGFpchIhCgRraW5kGAEgASgOMhMuc2tlcC52MS5SZXBhaXJLaW5kEgwKBGZyb20YAiABKA0SDAoEdGV4dBgDIAEoCRINCgVtb2RlbBgEIAEoCSJJCgZSdW5FbmQSIAoFc3RhdGUYASABKA4yES5za2VwLnYxLlJ1blN0YXRlEh0KBWVycm9yGAIgASgLMg4uc2tlcC52MS5FcnJvciJbCgZRdWV1ZWQSDAoEdGV4dBgBIAEoCRIjCghkZWxpdmVyeRgCIAEoDjIRLnNrZXAudjEuRGVsaXZlcnkSHgoGaW1hZ2VzGAMgAygLMg4uc2tlcC52MS5JbWFnZSLNAwoFRXZlbnQSDwoHc2Vzc2lvbhgBIAEoCRIdCgRub2RlGAIgASgLMg0uc2tlcC52MS5Ob2RlSAASHwoFZGVsdGEYAyABKAsyDi5za2VwLnYxLkRlbHRhSAASKAoKdG9vbF9zdGFydBgEIAEoCzISLnNrZXAudjEuVG9vbFN0YXJ0SAASKgoLdG9vbF9vdXRwdXQYBSABKAsyEy5za2VwLnYxLlRvb2xPdXRwdXRIABIfCgVyZXRyeRgGIAEoCzIOLnNrZXAudjEuUmV0cnlIABIhCgZyZXN5bmMYByABKAsyDy5za2VwLnYxLlJlc3luY0gAEh4KBGhhbHQYCCABKAsyDi5za2VwLnYxLkVycm9ySAASJQoIcXVlc3Rpb24YCSABKAsyES5za2VwLnYxLlF1ZXN0aW9uSAASEgoIYW5zd2VyZWQYCiABKAlIABIjCgd3YWl0aW5nGAsgASgLMhAuc2tlcC52MS5XYWl0aW5nSAASKAoHY29udGV4dBgMIAEoCzIVLnNrZXAudjEuQ29udGV4dFVzYWdlSAASJwoGc3RhdHVzGA0gASgLMhUuc2tlcC52MS5QbHVnaW5TdGF0dXNIAEIGCgRraW5kIiwKCVRvb2xTdGFydBIPCgdjYWxsX2lkGAEgASgJEg4KBnBsdWdpbhgCIAEoCSIrCgpUb29sT3V0cHV0Eg8KB2NhbGxfaWQYASABKAkSDAoEdGV4dBgCIAEoCSJfCgVSZXRyeRIPCgdhdHRlbXB0GAEgASgNEhQKDG1heF9hdHRlbXB0cxgCIAEoDRIQCghkZWxheV9tcxgDIAEoDRIdCgVlcnJvchgEIAEoCzIOLnNrZXAudjEuRXJyb3IiSwoHV2FpdGluZxIpCgVzaW5jZRgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbGltaXRfc2Vjb25kcxgCIAEoDSIICgZSZXN5bmMiLAoMUGx1Z2luU3RhdHVzEg4KBnBsdWdpbhgBIAEoCRIMCgR0ZXh0GAIgASgJKloKC1RpdGxlU291cmNlEhwKGFRJVExFX1NPVVJDRV9VTlNQRUNJRklFRBAAEhYKElRJVExFX1NPVVJDRV9NT0RFTBABEhUKEVRJVExFX1NPVVJDRV9VU0VSEAIqrgEKCFJ1blN0YXRlEhkKFVJVTl9TVEFURV9VTlNQRUNJRklFRBAAEhUKEVJVTl9TVEFURV9SVU5OSU5HEAESEgoOUlVOX1NUQVRFX0RPTkUQAhIVChFSVU5fU1RBVEVfU1RPUFBFRBADEhQKEFJVTl9TVEFURV9GQUlMRUQQBBIZChVSVU5fU1RBVEVfSU5URVJSVVBURUQQBRIUChBSVU5fU1RBVEVfUEFVU0VEEAYqpAEKClJlcGFpcktpbmQSGwoXUkVQQUlSX0tJTkRfVU5TUEVDSUZJRUQQABIYChRSRVBBSVJfS0lORF9USElOS0lORxABEhYKElJFUEFJUl9LSU5EX0lNQUdFUxACEhUKEVJFUEFJUl9LSU5EX0NBTExTEAMSFwoTUkVQQUlSX0tJTkRfQ09OVEVOVBAEEhcKE1JFUEFJUl9LSU5EX1JFU1VMVFMQBSpQCghEZWxpdmVyeRIYChRERUxJVkVSWV9VTlNQRUNJRklFRBAAEhIKDkRFTElWRVJZX1NURUVSEAESFgoSREVMSVZFUllfRk9MTE9XX1VQEAJCI1ohZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvc2RrL3BiYgZwcm90bzM", [file_google_protobuf_timestamp, file_sdk_pb_checkpoint, file_sdk_pb_host, file_sdk_pb_memory, file_sdk_pb_message, file_sdk_pb_permission, file_sdk_pb_provider, file_sdk_pb_worktree]);
 
 /**
  * A Session is the summary of a tree of nodes.
@@ -422,6 +422,14 @@ export type Node = Message<"skep.v1.Node"> & {
      */
     value: Revision;
     case: "revision";
+  } | {
+    /**
+     * A plugin's line for the user. The model doesn't see it.
+     *
+     * @generated from field: skep.v1.PluginNotice plugin_notice = 22;
+     */
+    value: PluginNotice;
+    case: "pluginNotice";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -430,6 +438,13 @@ export type Node = Message<"skep.v1.Node"> & {
    * @generated from field: uint32 delivers = 9;
    */
   delivers: number;
+
+  /**
+   * The URLs that the user typed in this message or slash command. None is from a template or from piped input.
+   *
+   * @generated from field: repeated string urls = 23;
+   */
+  urls: string[];
 };
 
 /**
@@ -641,6 +656,28 @@ export const SlashCallSchema: GenMessage<SlashCall> = /*@__PURE__*/
   messageDesc(file_sdk_pb_session, 8);
 
 /**
+ * @generated from message skep.v1.PluginNotice
+ */
+export type PluginNotice = Message<"skep.v1.PluginNotice"> & {
+  /**
+   * @generated from field: string plugin = 1;
+   */
+  plugin: string;
+
+  /**
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message skep.v1.PluginNotice.
+ * Use `create(PluginNoticeSchema)` to create a new message.
+ */
+export const PluginNoticeSchema: GenMessage<PluginNotice> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_session, 9);
+
+/**
  * A Revision is what a plugin's hook changed. It is stored so that later requests stay the same.
  *
  * @generated from message skep.v1.Revision
@@ -678,7 +715,7 @@ export type Revision = Message<"skep.v1.Revision"> & {
  * Use `create(RevisionSchema)` to create a new message.
  */
 export const RevisionSchema: GenMessage<Revision> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 9);
+  messageDesc(file_sdk_pb_session, 10);
 
 /**
  * A Repair changes how the messages above it are sent, since a provider refused them as they were.
@@ -719,7 +756,7 @@ export type Repair = Message<"skep.v1.Repair"> & {
  * Use `create(RepairSchema)` to create a new message.
  */
 export const RepairSchema: GenMessage<Repair> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 10);
+  messageDesc(file_sdk_pb_session, 11);
 
 /**
  * @generated from message skep.v1.RunEnd
@@ -743,7 +780,7 @@ export type RunEnd = Message<"skep.v1.RunEnd"> & {
  * Use `create(RunEndSchema)` to create a new message.
  */
 export const RunEndSchema: GenMessage<RunEnd> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 11);
+  messageDesc(file_sdk_pb_session, 12);
 
 /**
  * Queued is a message sent during a run. The model sees it once a later node delivers it.
@@ -773,7 +810,7 @@ export type Queued = Message<"skep.v1.Queued"> & {
  * Use `create(QueuedSchema)` to create a new message.
  */
 export const QueuedSchema: GenMessage<Queued> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 12);
+  messageDesc(file_sdk_pb_session, 13);
 
 /**
  * An Event is a committed node, or live progress that is not stored.
@@ -881,7 +918,7 @@ export type Event = Message<"skep.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 13);
+  messageDesc(file_sdk_pb_session, 14);
 
 /**
  * @generated from message skep.v1.ToolStart
@@ -903,7 +940,7 @@ export type ToolStart = Message<"skep.v1.ToolStart"> & {
  * Use `create(ToolStartSchema)` to create a new message.
  */
 export const ToolStartSchema: GenMessage<ToolStart> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 14);
+  messageDesc(file_sdk_pb_session, 15);
 
 /**
  * @generated from message skep.v1.ToolOutput
@@ -925,7 +962,7 @@ export type ToolOutput = Message<"skep.v1.ToolOutput"> & {
  * Use `create(ToolOutputSchema)` to create a new message.
  */
 export const ToolOutputSchema: GenMessage<ToolOutput> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 15);
+  messageDesc(file_sdk_pb_session, 16);
 
 /**
  * @generated from message skep.v1.Retry
@@ -959,7 +996,7 @@ export type Retry = Message<"skep.v1.Retry"> & {
  * Use `create(RetrySchema)` to create a new message.
  */
 export const RetrySchema: GenMessage<Retry> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 16);
+  messageDesc(file_sdk_pb_session, 17);
 
 /**
  * Waiting says that the model's server has been silent for a while. The next delta, retry or reply ends it.
@@ -985,7 +1022,7 @@ export type Waiting = Message<"skep.v1.Waiting"> & {
  * Use `create(WaitingSchema)` to create a new message.
  */
 export const WaitingSchema: GenMessage<Waiting> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 17);
+  messageDesc(file_sdk_pb_session, 18);
 
 /**
  * @generated from message skep.v1.Resync
@@ -998,7 +1035,7 @@ export type Resync = Message<"skep.v1.Resync"> & {
  * Use `create(ResyncSchema)` to create a new message.
  */
 export const ResyncSchema: GenMessage<Resync> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 18);
+  messageDesc(file_sdk_pb_session, 19);
 
 /**
  * A PluginStatus replaces the plugin's last. The run's end clears it, as does an empty text.
@@ -1022,7 +1059,7 @@ export type PluginStatus = Message<"skep.v1.PluginStatus"> & {
  * Use `create(PluginStatusSchema)` to create a new message.
  */
 export const PluginStatusSchema: GenMessage<PluginStatus> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_session, 19);
+  messageDesc(file_sdk_pb_session, 20);
 
 /**
  * @generated from enum skep.v1.TitleSource
