@@ -9,7 +9,6 @@ import (
 )
 
 func TestAMentionIsCompletedFromWhatGitDoesNotIgnore(t *testing.T) {
-	t.Parallel()
 	r := newReviewer(t, `rm -rf *; mkdir -p src/rods build docs; printf 'build\n.env\n' > .gitignore
 		touch .env build/rod.o src/rods/Rod.go src/main.go docs/production.md 'read on disk.txt'; ln -s ~ out`+firstCommit, ".")
 	suggested := func(typed string, afresh bool) string {

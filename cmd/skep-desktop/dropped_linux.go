@@ -41,8 +41,9 @@ func skepTakeDrops(C.gpointer) C.gboolean {
 	return C.G_SOURCE_REMOVE
 }
 
+//nolint:revive // Cgo needs a name for each parameter.
 //export skepDropped
-func skepDropped(_ *C.GtkWidget, _ *C.GdkDragContext, _, _ C.gint, data *C.GtkSelectionData) {
+func skepDropped(window *C.GtkWidget, drag *C.GdkDragContext, x, y C.gint, data *C.GtkSelectionData) {
 	uris := C.gtk_selection_data_get_uris(data)
 	if uris == nil {
 		return
