@@ -79,12 +79,13 @@ test("older messages hold their place, and a switch from 400 messages to 60 show
     await earlier.scrollIntoViewIfNeeded();
     await expect(app.button("Jump to the latest")).toBeVisible();
     const landmark = message(await messages("Long").nth(2).innerText());
-    const [before, count] = [await landmark.boundingBox(), await messages("(Long|Short)").count()];
+    const top = messages("(Long|Short)").first();
+    const [before, first] = [await landmark.boundingBox(), await top.innerText()];
     await earlier.click();
-    await expect(messages("(Long|Short)")).not.toHaveCount(count);
+    await expect(top).not.toHaveText(first);
     expect(await landmark.boundingBox()).toEqual(before);
   }
-  await expect(messages("(Long|Short)")).toHaveCount(400);
+  await expect(messages("Short")).toHaveCount(10);
 
   const go = async (text: string) => {
     await app.tree.getByLabel("Filter the tree").fill(text);

@@ -1,8 +1,8 @@
-import { memo, useDeferredValue, useMemo } from "react";
+import { memo, useMemo, useRef } from "react";
 import { ErrorBoundary } from "react-error-boundary";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { blocksOf } from "./blocks";
+import { type Block, type Split, split } from "./blocks";
 import { CodeBlock } from "./CodeBlock";
 import { Link } from "./Link";
 import "./markdown.css";
@@ -21,22 +21,27 @@ const components: Components = {
   },
 };
 
-const Block = memo(function Block({ source }: { source: string }) {
-  return (
+const BlockView = memo(function BlockView({ text, language, continues }: Block) {
+  if (language !== undefined) return <CodeBlock language={language} code={text} />;
+  const drawn = (
     <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
-      {source}
+      {text}
     </ReactMarkdown>
   );
+  return continues ? <div className="continues">{drawn}</div> : drawn;
 });
 
 type Props = { text: string; streaming: boolean };
 
 function Blocks({ text, streaming }: Props) {
-  // Parsing yields to typing.
-  const shown = useDeferredValue(text);
-  const blocks = useMemo(() => blocksOf(shown, streaming), [shown, streaming]);
+  // Only a cache: the blocks are the same without it.
+  const last = useRef<Split>(undefined);
+  const { blocks } = useMemo(() => {
+    last.current = split(text, streaming, last.current);
+    return last.current;
+  }, [text, streaming]);
   // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
-  return blocks.map((source, i) => <Block key={i} source={source} />);
+  return blocks.map((block, i) => <BlockView key={i} {...block} />);
 }
 
 export function Markdown(props: Props) {

@@ -1,25 +1,33 @@
 export type Span = { text: string; color?: string };
-export type Job = { id: number; language: string; code: string };
-export type Answer = { id: number; spans: Span[] };
 
-/** Longer code stays plain: it would make more elements than a frame can lay out. */
+/** Piece number `index` of a block of code. The piece before it must have been coloured whole. */
+export type Job = { block: string; index: number; language: string; code: string };
+export type Request = Job | { forget: string };
+
+/** A longer piece stays plain: it would make more elements than a frame can lay out. */
 const limit = 30_000;
 
-const waiting = new Map<number, (spans: Span[]) => void>();
+// The worker answers in order.
+const waiting: ((spans: Span[]) => void)[] = [];
 let worker: Worker | undefined;
-let lastId = 0;
 
 /** Colours code on another thread, since a grammar can take a second to compile. No spans means plain. */
-export function highlight(language: string, code: string): Promise<Span[]> {
-  if (code.length > limit) return Promise.resolve([]);
+export function highlight(job: Job): Promise<Span[]> {
+  if (job.code.length > limit) return Promise.resolve([]);
   if (!worker) {
     worker = new Worker(new URL("./highlight.worker.ts", import.meta.url), { type: "module" });
-    worker.onmessage = ({ data }: MessageEvent<Answer>) => {
-      waiting.get(data.id)?.(data.spans);
-      waiting.delete(data.id);
-    };
+    worker.onmessage = ({ data }: MessageEvent<Span[]>) => waiting.shift()?.(data);
   }
-  const id = ++lastId;
-  worker.postMessage({ id, language, code } satisfies Job);
-  return new Promise((resolve) => waiting.set(id, resolve));
+  worker.postMessage(job);
+  return new Promise((resolve) => waiting.push(resolve));
+}
+
+/** Frees what the worker keeps to go on with a block. */
+export const forget = (block: string) => worker?.postMessage({ forget: block } satisfies Request);
+
+/** Colours code that won't grow. */
+export function highlightWhole(language: string, code: string): Promise<Span[]> {
+  const spans = highlight({ block: "", index: 0, language, code });
+  forget("");
+  return spans;
 }

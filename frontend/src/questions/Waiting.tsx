@@ -4,15 +4,19 @@ import { Button } from "../design/Button";
 import { useTranscript } from "../transcript/store";
 import { elementId } from "./QuestionView";
 
-/** Draws attention to the oldest open question: aloud, and with a button while it is out of sight. */
-export function Waiting() {
+/**
+ * Draws attention to the oldest open question: aloud, and with a button while it is out of sight.
+ * `reach` is the way to it, if its row isn't drawn.
+ */
+export function Waiting({ reach }: { reach?: () => void }) {
   const question = useTranscript(({ questions }) => questions[0]);
   return (
     <>
       <div aria-live="assertive" className="sr-only">
         {question && <p key={question.id}>Skep has a question in the transcript. {question.text}</p>}
       </div>
-      {question && <Pointer key={question.id} id={elementId(question)} />}
+      {question &&
+        (reach ? <Show onClick={reach} /> : <Pointer key={question.id} id={elementId(question)} />)}
     </>
   );
 }
@@ -36,9 +40,12 @@ function Pointer({ id }: { id: string }) {
     view?.focus({ preventScroll: true });
   }
 
-  if (seen) return null;
+  return !seen && <Show onClick={show} />;
+}
+
+function Show({ onClick }: { onClick: () => void }) {
   return (
-    <Button look="primary" className="shadow-floating" onClick={show}>
+    <Button look="primary" className="shadow-floating" onClick={onClick}>
       <Hand className="size-3.5" />
       Show the question
     </Button>

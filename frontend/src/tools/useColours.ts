@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { highlight, type Span } from "../markdown/highlight";
+import { highlightWhole, type Span } from "../markdown/highlight";
 import type { DiffLine } from "./diff";
 
 /** The extension, or the whole name of such as a Makefile. */
@@ -7,11 +7,13 @@ const languageOf = (path: string) => path.split(/[./]/).at(-1) ?? "";
 
 /** Colours one version's lines together, so that a string or a comment may span them. */
 async function colourSide(language: string, lines: DiffLine[], into: Map<DiffLine, Span[]>) {
-  const spans = await highlight(language, lines.map(({ text }) => text.replace(/\r$/, "")).join("\n"));
+  const spans = await highlightWhole(language, lines.map(({ text }) => text.replace(/\r$/, "")).join("\n"));
   const rows: Span[][] = [[]];
   for (const span of spans) {
-    if (span.text === "\n") rows.push([]);
-    else rows.at(-1)?.push(span);
+    for (const [i, text] of span.text.split("\n").entries()) {
+      if (i > 0) rows.push([]);
+      if (text) rows.at(-1)?.push({ ...span, text });
+    }
   }
   if (spans.length === 0 || rows.length !== lines.length) return;
   for (const [i, line] of lines.entries()) into.set(line, rows[i] ?? []);

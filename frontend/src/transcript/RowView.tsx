@@ -5,6 +5,7 @@ import { Disclosure } from "../design/Disclosure";
 import { Notice } from "../design/Notice";
 import { Rule } from "../design/Rule";
 import { StopReason } from "../gen/sdk/pb/message_pb";
+import { inPieces } from "../markdown/lines";
 import { Markdown } from "../markdown/Markdown";
 import { CallView } from "../tools/CallView";
 import { Aside, CompactionView, PinView, SummaryView } from "./Memory";
@@ -90,7 +91,12 @@ function Thinking({ text, streaming }: { text: string; streaming: boolean }) {
       }
     >
       <p className="wrap-anywhere ml-1.5 whitespace-pre-wrap border-line border-l pl-4 text-muted">
-        {text.trim()}
+        {inPieces(text.trim()).map((piece, i) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: pieces are only ever added at the end
+          <span key={i} className="block">
+            {piece}
+          </span>
+        ))}
       </p>
     </Disclosure>
   );

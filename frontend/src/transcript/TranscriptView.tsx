@@ -1,5 +1,5 @@
 import { ArrowDown, Eye } from "lucide-react";
-import { type ReactNode, type Ref, useEffect, useMemo, useRef } from "react";
+import { type ReactNode, type Ref, useCallback, useEffect, useMemo, useRef } from "react";
 import { Button } from "../design/Button";
 import { ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
@@ -10,11 +10,12 @@ import { useOnVisit, useSessions } from "../sessions/store";
 import { attempt } from "../shell/receipt";
 import { leaveFor } from "../tree/travel";
 import { extendExcerpt, showLatest, useSought } from "./excerpt";
-import { loadEarlier } from "./follow";
 import { Progress } from "./Progress";
 import { RowView } from "./RowView";
 import { type Row, replyRows, rowAt, rowsOf } from "./rows";
+import { extendShown, readAbove, showEnd, useShown } from "./shown";
 import { useRunning, useTranscript } from "./store";
+import type { Stretch } from "./stretch";
 import { headOf } from "./transcript";
 import { seek, useScroll } from "./useScroll";
 
@@ -26,16 +27,21 @@ export default function TranscriptView() {
 /** The path to the head, as it grows. */
 function Path() {
   const loaded = useTranscript(({ session }) => session !== "");
-  const first = useTranscript(({ nodes }) => nodes[0]);
-  const { scroller, away, toBottom } = useScroll(first?.id);
-  useOnVisit(toBottom);
+  const first = useShown(({ nodes }) => nodes[0]);
+  const above = useShown((shown) => shown.above);
+  const more = useShown((shown) => shown.more);
+  const { scroller, away, toBottom } = useScroll(above, !more);
+  useEffect(() => readAbove(away), [away]);
+  const toLatest = useCallback(() => {
+    showEnd();
+    toBottom();
+  }, [toBottom]);
+  useOnVisit(toLatest);
   // Another path is read from its end, whoever moved the head.
   useEffect(
     () =>
       useTranscript.subscribe((now, before) => {
-        const head = headOf(before);
-        if (now.nodes === before.nodes || now.session !== before.session) return;
-        if (!head || now.nodes.findLast(({ id }) => id === head)) return;
+        if (now.moves === before.moves || now.session !== before.session || !headOf(before)) return;
         showLatest();
         toBottom();
       }),
@@ -44,32 +50,32 @@ function Path() {
   return (
     <div className="relative min-h-0 flex-1">
       <Scroller ref={scroller}>
-        {Boolean(first?.parent) && <More text="Show earlier messages" load={loadEarlier} />}
+        {above > 0 && <More text="Show earlier messages" load={() => extendShown("earlier")} />}
         {!first && (
           <Placeholder loading={!loaded}>
             {loaded ? "This is the very start of the session." : "Opening"}
           </Placeholder>
         )}
         <LiveRows />
-        <Progress />
+        {more ? <More text="Show later messages" load={() => extendShown("later")} /> : <Progress />}
       </Scroller>
       <div className="absolute bottom-3 left-1/2 flex -translate-x-1/2 gap-1.5">
         {away && (
-          <Button look="outline" label="Jump to the latest" onClick={toBottom} className="shadow-raised">
+          <Button look="outline" label="Jump to the latest" onClick={toLatest} className="shadow-raised">
             <ArrowDown />
           </Button>
         )}
-        <Waiting />
+        <Waiting reach={more ? toLatest : undefined} />
       </div>
     </div>
   );
 }
 
 /** Another part of the tree, to be read. */
-function Excerpt({ nodes, more }: { nodes: Node[]; more: boolean }) {
+function Excerpt({ nodes, above, more }: Stretch) {
   const session = useSessions((state) => state.open);
   const running = useRunning();
-  const { scroller } = useScroll(nodes[0]?.id, false);
+  const { scroller } = useScroll(above, false);
   const asking = useTranscript(({ questions }) => questions.length > 0);
   const rows = useRows(nodes);
   const end = nodes.at(-1)?.id ?? 0;
@@ -93,9 +99,7 @@ function Excerpt({ nodes, more }: { nodes: Node[]; more: boolean }) {
         </Button>
       </div>
       <Scroller ref={scroller}>
-        {Boolean(nodes[0]?.parent) && (
-          <More text="Show earlier messages" load={() => extendExcerpt("earlier")} />
-        )}
+        {above > 0 && <More text="Show earlier messages" load={() => extendExcerpt("earlier")} />}
         {rows}
         {more && <More text="Show later messages" load={() => extendExcerpt("later")} />}
       </Scroller>
@@ -118,18 +122,18 @@ function Scroller({ ref, children }: { ref: Ref<HTMLElement>; children: ReactNod
 }
 
 function LiveRows() {
-  const nodes = useTranscript((transcript) => transcript.nodes);
-  const state = useTranscript((transcript) => transcript.state);
-  const reply = useTranscript((transcript) => transcript.reply);
+  const { nodes, more } = useShown();
+  const state = useTranscript((transcript) => (more ? undefined : transcript.state));
+  const reply = useTranscript((transcript) => (more ? undefined : transcript.reply));
   // One list, so that a reply keeps its elements, and the user's selection, when it is committed.
-  return [...useRows(nodes, state), ...replyRows(nodes, reply).map((row) => draw(row))];
+  return [...useRows(nodes, state), ...(reply ? replyRows(nodes, reply) : []).map((row) => draw(row))];
 }
 
 function useRows(nodes: Node[], state?: RunState) {
   const target = useSought((sought) => sought.target);
   return useMemo(() => {
     const rows = rowsOf(nodes, state);
-    const sought = target && rowAt(rows, target.node);
+    const sought = target && target.node <= headOf({ nodes }) && rowAt(rows, target.node);
     return rows.map((row) => draw(row, row === sought ? target : undefined));
   }, [nodes, state, target]);
 }
@@ -149,6 +153,7 @@ function Place({ sought, children }: { sought?: object; children: ReactNode }) {
   return (
     <div
       ref={place}
+      data-row
       aria-current={sought && "location"}
       className={sought && "scroll-mt-20 rounded-sm bg-accent-wash ring-6 ring-accent-wash"}
     >

@@ -5,9 +5,8 @@ import { client } from "../host/client";
 import { problemOf } from "../host/problem";
 import { refreshSessions, useSessions } from "../sessions/store";
 import { clearTranscript, latestTranscript, updateTranscript } from "./store";
-import { opened, withEarlier, withEvent, withSummary } from "./transcript";
+import { opened, pageSize, withEvent, withSummary } from "./transcript";
 
-export const pageSize = 150;
 const reconnectMs = 1000;
 
 /** Keeps the transcript and the list of sessions current. It returns why it can't, while it can't. */
@@ -29,12 +28,6 @@ export function useFollow(session: string): Problem | undefined {
     [],
   );
   return problem;
-}
-
-export async function loadEarlier() {
-  const { session, nodes } = latestTranscript();
-  const page = await client.getSession({ session, leaf: nodes[0]?.parent, limit: pageSize });
-  updateTranscript((transcript) => withEarlier(transcript, page));
 }
 
 async function follow(session: string, signal: AbortSignal, report: (problem?: Problem) => void) {

@@ -1,25 +1,24 @@
 import { useEffect, useEffectEvent } from "react";
 import { create } from "zustand";
 import { RunState } from "../gen/sdk/pb/session_pb";
+import { paced } from "./pace";
 import { blank, type Transcript } from "./transcript";
 
-/** The open session's transcript, at most one frame behind its events. */
+/** The open session's transcript, a moment behind its events. */
 export const useTranscript = create<Transcript>(() => blank);
 
 let latest = blank;
-let scheduled = false;
 
 export const latestTranscript = () => latest;
 
-/** Changes the transcript. However many changes come, React sees one a frame. */
+const draw = paced(() => useTranscript.setState(latest, true));
+
+/** Changes the transcript. However many changes come, React sees at most one a frame. */
 export function updateTranscript(change: (transcript: Transcript) => Transcript) {
-  latest = change(latest);
-  if (scheduled) return;
-  scheduled = true;
-  requestAnimationFrame(() => {
-    scheduled = false;
-    useTranscript.setState(latest, true);
-  });
+  const before = latest;
+  latest = change(before);
+  if (latest !== before)
+    draw(before.state === RunState.RUNNING && latest.state === before.state ? "soon" : "now");
 }
 
 export const useRunning = () => useTranscript(({ state }) => state === RunState.RUNNING);

@@ -6,13 +6,14 @@ import { Mode } from "../gen/sdk/pb/permission_pb";
 import { EventSchema, type MarkSchema, NodeSchema, RunState, SessionSchema } from "../gen/sdk/pb/session_pb";
 import { waiting } from "./queue";
 import { replyRows, rowAt, rowsOf } from "./rows";
+import { following, limit, type Stretch, withEarlier, withLater } from "./stretch";
 import {
   blank,
   headOf,
   opened,
   outputLimit,
+  pageSize,
   type Transcript,
-  withEarlier,
   withEvent,
   withSummary,
 } from "./transcript";
@@ -112,10 +113,10 @@ describe("a call", () => {
   });
 
   test("is joined to its result across pages, however often a page arrives", () => {
-    const page = create(GetSessionResponseSchema, { session: {}, nodes: calling.nodes });
-    const last = play(blank, node(4, result("a")));
+    const last = { ...play(blank, node(4, result("a"))), above: 3, more: false };
     expect(kinds(last)).toEqual(["call"]);
-    expect(kinds(withEarlier(withEarlier(last, page), page))).toEqual(["user", "call", "call"]);
+    const joined = withEarlier(withEarlier(last, calling.nodes), calling.nodes);
+    expect(kinds({ ...last, ...joined })).toEqual(["user", "call", "call"]);
   });
 });
 
@@ -228,17 +229,65 @@ describe("a mark", () => {
   });
 });
 
-test("a path that is read again keeps what was known of it, whatever gaps its numbers have", () => {
+test("a path that is read again has moved only if the head is no longer on it", () => {
   const path = (...ids: number[]) => ids.map((id) => create(NodeSchema, { id }));
-  const after = (known: number[], page: number[]) =>
-    opened(create(GetSessionResponseSchema, { nodes: path(...page) }), {
-      ...blank,
-      nodes: path(...known),
-    }).nodes.map(({ id }) => id);
-  expect(after([1, 4, 7, 9], [7, 20])).toEqual([1, 4, 7, 20]);
-  expect(after([7, 9, 12], [1, 4, 7])).toEqual([1, 4, 7]);
-  expect(after([1, 4], [30, 31])).toEqual([30, 31]);
-  expect(after([1, 4], [])).toEqual([]);
+  const moves = (known: number[], page: number[]) =>
+    opened(create(GetSessionResponseSchema, { nodes: path(...page) }), { ...blank, nodes: path(...known) })
+      .moves;
+  expect([moves([1, 4], [1, 4]), moves([1, 4], [4, 20])]).toEqual([0, 0]);
+  expect([moves([1, 4, 7, 9], [7, 20]), moves([7, 9], [1, 4, 7]), moves([1, 4], [])]).toEqual([1, 1, 1]);
+});
+
+describe("in a long run", () => {
+  const step = (before: Transcript) =>
+    play(before, node(before.last + 1, message(Role.ASSISTANT, [text("on")])));
+  const ids = ({ nodes }: Pick<Stretch, "nodes">) => nodes.map(({ id }) => id);
+  const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, i) => from + i);
+  const page = (from: number, to: number) =>
+    range(from, to).map((id) => create(NodeSchema, { id, parent: id - 1 }));
+
+  /** Goes on to node 2,000. It gives the most nodes that were ever held, too. */
+  function run(from: Transcript, reading: boolean) {
+    let [transcript, shown, most] = [from, { ...from, more: false } as Stretch, 0];
+    while (transcript.last < 2000) {
+      transcript = step(transcript);
+      shown = following(shown, transcript, reading);
+      most = Math.max(most, transcript.nodes.length, shown.nodes.length);
+    }
+    return { transcript, shown, most };
+  }
+
+  test("old nodes are dropped, but not a message that still waits", () => {
+    const { transcript, shown, most } = run(play(asked, node(3, queued("later"))), false);
+    expect(most).toBeLessThanOrEqual(limit);
+    expect(ids(shown)).toEqual([3, ...range(shown.above + 1, 2000)]);
+    expect([...waiting(transcript.nodes).keys()]).toEqual([3]);
+  });
+
+  test("a reader keeps their rows, and can page on to the head", () => {
+    let { transcript, shown } = run(asked, true);
+    expect([ids(shown), shown.more]).toEqual([range(1, limit), true]);
+    while (shown.more) {
+      const later = page(headOf(shown) + 1, Math.min(headOf(shown) + pageSize, 2000));
+      shown = withLater(shown, later, headOf(transcript));
+      expect(shown.nodes.length).toBeLessThanOrEqual(limit);
+    }
+    expect(ids(shown)).toEqual(range(2001 - limit, 2000));
+  });
+
+  test("paging back lets go of the end, and has a waiting message once", () => {
+    let { shown } = run(play(asked, node(3, queued("later"))), false);
+    while (shown.above)
+      shown = withEarlier(shown, page(Math.max(1, shown.above - pageSize + 1), shown.above));
+    expect([ids(shown), shown.more]).toEqual([range(1, limit), true]);
+  });
+
+  test("nodes that came and went while nothing was drawn leave no hole", () => {
+    const { transcript } = run(asked, false);
+    const before = { ...asked, more: false };
+    expect(ids(following(before, transcript, false))).toEqual(range(transcript.above + 1, 2000));
+    expect(following(before, transcript, true)).toMatchObject({ nodes: asked.nodes, more: true });
+  });
 });
 
 test("a call whose id comes again keeps its own result, and can't be acted on", () => {

@@ -12,11 +12,17 @@ import {
   type Session,
   type Waiting,
 } from "../gen/sdk/pb/session_pb";
+import { waiting } from "./queue";
 
 /** What the page knows of one session: the end of the path to its head, and the progress that isn't stored. */
 export type Transcript = {
   session: string;
+  /** A page or so, after any older messages that are still queued. */
   nodes: Node[];
+  /** The node just before that page, or 0 at the session's start. */
+  above: number;
+  /** Counts the times that the head has left the path that it was on. */
+  moves: number;
   /** The newest node of the whole log, which may be a mark or on another branch. */
   last: number;
   /** The head or its state has changed in a way that only the host can tell, so the path must be read again. */
@@ -50,6 +56,8 @@ const noProgress = {
 export const blank: Transcript = {
   session: "",
   nodes: [],
+  above: 0,
+  moves: 0,
   last: 0,
   stale: false,
   state: RunState.UNSPECIFIED,
@@ -59,25 +67,17 @@ export const blank: Transcript = {
 /** Live output is only a sign of progress, so its start may be dropped. */
 export const outputLimit = 64 * 1024;
 
-/** Starts from a page. What was known of the same path is kept, so that the reader keeps their place. */
-export function opened({ session, nodes: page, choices }: GetSessionResponse, before = blank): Transcript {
+/** In nodes. */
+export const pageSize = 150;
+
+/** Starts from the last page of the path. */
+export function opened({ session, nodes, choices }: GetSessionResponse, before = blank): Transcript {
   const { id = "", last = 0, state = RunState.UNSPECIFIED } = session ?? {};
-  const known = new Map(before.nodes.map((node, i) => [node.id, i]));
-  const joint = page.findLastIndex((node) => known.has(node.id));
-  const shared = (known.get(page[joint]?.id ?? 0) ?? -1) + 1;
-  // Going back may reach above what was known.
-  const above = page.slice(0, Math.max(0, joint + 1 - shared));
-  const nodes = [...above, ...before.nodes.slice(0, shared), ...page.slice(joint + 1)];
-  return { ...blank, session: id, nodes, last, state, start: choices };
+  const moves = before.moves + Number(!nodes.some((node) => node.id === headOf(before)));
+  return { ...blank, session: id, nodes, above: nodes[0]?.parent ?? 0, moves, last, state, start: choices };
 }
 
-export const headOf = ({ nodes }: Transcript) => nodes.at(-1)?.id ?? 0;
-
-/** Adds an earlier page, if it is the one that comes just before. */
-export function withEarlier(transcript: Transcript, { session, nodes }: GetSessionResponse): Transcript {
-  const fits = session?.id === transcript.session && nodes.at(-1)?.id === transcript.nodes[0]?.parent;
-  return fits ? { ...transcript, nodes: [...nodes, ...transcript.nodes] } : transcript;
-}
+export const headOf = ({ nodes }: { nodes: Node[] }) => nodes.at(-1)?.id ?? 0;
 
 /** A host that dies writes no node, so only the session's summary tells of it. */
 export function withSummary(transcript: Transcript, summary: Session | undefined): Transcript {
@@ -148,7 +148,7 @@ function withNode(transcript: Transcript, node: Node): Transcript {
       return { ...next, ...heard };
     case "message": {
       const first = node.kind.value.parts[0]?.kind;
-      if (first?.case !== "toolResult") return { ...next, ...heard, reply: noProgress.reply };
+      if (first?.case !== "toolResult") return trimmed({ ...next, ...heard, reply: noProgress.reply });
       const calls = new Map(next.calls);
       calls.delete(first.value.callId);
       return { ...next, calls };
@@ -156,6 +156,14 @@ function withNode(transcript: Transcript, node: Node): Transcript {
     default:
       return next;
   }
+}
+
+/** Drops all but the last page, once there is half as much again. */
+function trimmed(transcript: Transcript): Transcript {
+  const { nodes } = transcript;
+  if (nodes.length <= 1.5 * pageSize) return transcript;
+  const [above, queue] = [nodes.at(-pageSize)?.parent ?? 0, waiting(nodes)];
+  return { ...transcript, above, nodes: nodes.filter(({ id }) => id > above || queue.has(id)) };
 }
 
 function withDelta(reply: Transcript["reply"], { index, part }: Delta): Transcript["reply"] {

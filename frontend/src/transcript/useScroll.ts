@@ -1,4 +1,4 @@
-import { useCallback, useLayoutEffect, useRef, useState } from "react";
+import { useCallback, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 
 const slack = 24;
 
@@ -8,34 +8,44 @@ export function seek(row: HTMLElement) {
   row.dispatchEvent(new Event("seek", { bubbles: true }));
 }
 
+const topOf = (element: Element) => element.getBoundingClientRect().top;
+
+/** Where the first rows in view are. There are several, since an earlier page replaces the very first. */
+function landmarksIn(view: HTMLElement) {
+  const rows = [...view.querySelectorAll(":scope > * > [data-row]")];
+  const edge = topOf(view);
+  const first = Math.max(
+    0,
+    rows.findLastIndex((row) => topOf(row) < edge),
+  );
+  return rows.slice(first, first + 20).map((row) => ({ row, top: topOf(row) - edge }));
+}
+
 /**
  * Keeps a scroller at its bottom until the user leaves it, and holds their place when
- * `firstId` changes because rows were added above. WebKit has no scroll anchoring to do either.
+ * `above` changes because rows came or went above. WebKit has no scroll anchoring to do either.
  */
-export function useScroll(firstId: number | undefined, follows = true) {
+export function useScroll(above: number, follows = true) {
   const scroller = useRef<HTMLElement>(null);
-  const place = useRef({ stuck: follows, top: 0, fromEnd: 0 });
+  const place = useRef({ stuck: follows, top: 0, landmarks: [] as ReturnType<typeof landmarksIn> });
   const [away, setAway] = useState(false);
 
-  const measure = useCallback(
-    (view: HTMLElement) => {
-      const fromEnd = view.scrollHeight - view.scrollTop;
-      const atEnd = fromEnd - view.clientHeight;
-      const rose = view.scrollTop < place.current.top;
-      // Rising by any amount lets go, or a slow scroll could never outrun a stream.
-      const stuck = follows && (rose ? atEnd <= 1 : place.current.stuck || atEnd <= slack);
-      place.current = { stuck, top: view.scrollTop, fromEnd };
-      setAway(!stuck);
-    },
-    [follows],
-  );
+  const measure = useEffectEvent((view: HTMLElement) => {
+    const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight;
+    const rose = view.scrollTop < place.current.top;
+    // Rising by any amount lets go, or a slow scroll could never outrun a stream.
+    const stuck = follows && (rose ? atEnd <= 1 : place.current.stuck || atEnd <= slack);
+    place.current = { stuck, top: view.scrollTop, landmarks: stuck ? [] : landmarksIn(view) };
+    setAway(!stuck);
+  });
 
   const toBottom = useCallback(() => {
     const view = scroller.current;
     if (!view) return;
     view.scrollTop = view.scrollHeight;
-    measure(view);
-  }, [measure]);
+    place.current = { stuck: true, top: view.scrollTop, landmarks: [] };
+    setAway(false);
+  }, []);
 
   useLayoutEffect(() => {
     const view = scroller.current;
@@ -59,12 +69,17 @@ export function useScroll(firstId: number | undefined, follows = true) {
       resizes.disconnect();
       ended.abort();
     };
-  }, [measure, toBottom]);
+  }, [toBottom]);
 
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `above` is what moves the rows
   useLayoutEffect(() => {
     const view = scroller.current;
-    if (view && firstId) view.scrollTop = view.scrollHeight - place.current.fromEnd;
-  }, [firstId]);
+    if (!view) return;
+    if (place.current.stuck) return toBottom();
+    const landmark = place.current.landmarks.find(({ row }) => row.isConnected);
+    if (landmark) view.scrollTop += topOf(landmark.row) - topOf(view) - landmark.top;
+    measure(view);
+  }, [above, toBottom]);
 
   return { scroller, away, toBottom };
 }
