@@ -1,4 +1,4 @@
-import { lazy, Suspense, useEffect } from "react";
+import { lazy, Suspense } from "react";
 import { Composer } from "../composer/Composer";
 import { ProblemNotice } from "../design/Notice";
 import { KeyDialog } from "../models/KeyDialog";
@@ -14,6 +14,7 @@ import { SessionNotice } from "../sessions/SessionNotice";
 import { Sidebar } from "../sessions/Sidebar";
 import { useOpenSession, useSessions } from "../sessions/store";
 import { useAppearance } from "../settings/appearance";
+import { deferred } from "../shell/deferred";
 import { Modal } from "../shell/modal";
 import { usePane } from "../shell/pane";
 import { ReceiptView } from "../shell/receipt";
@@ -23,8 +24,10 @@ import { Unavailable } from "./Unavailable";
 import { Welcome } from "./Welcome";
 
 // Markdown and diffs are half the code, and the first paint needs neither.
-const loadTranscript = () => import("../transcript/TranscriptView");
-const TranscriptView = lazy(loadTranscript);
+const TranscriptView = deferred(
+  () => import("../transcript/TranscriptView"),
+  () => <div className="flex-1" />,
+);
 const TreePanel = lazy(() => import("../tree/TreePanel"));
 const ChangesPane = lazy(() => import("../changes/ChangesPane"));
 
@@ -37,9 +40,6 @@ export function App() {
   const pane = open && chosen;
   useAppearance();
   useNotices();
-  useEffect(() => {
-    if (reached) loadTranscript();
-  }, [reached]);
 
   if (problem && !reached) return <Unavailable problem={problem} />;
   return (
@@ -49,9 +49,7 @@ export function App() {
         {open ? (
           <>
             <SessionHeader />
-            <Suspense fallback={<div className="flex-1" />}>
-              <TranscriptView key={open} />
-            </Suspense>
+            <TranscriptView key={open} />
           </>
         ) : (
           <Welcome />

@@ -1,6 +1,6 @@
 import * as Dropdown from "@radix-ui/react-dropdown-menu";
-import { Check, ChevronDown, type LucideIcon } from "lucide-react";
-import { Button } from "./Button";
+import { Check, type LucideIcon } from "lucide-react";
+import { MenuButton } from "./MenuButton";
 
 type Props = {
   /** What is being chosen, for screen readers. */
@@ -22,24 +22,11 @@ export const item =
   "flex cursor-default items-center rounded-lg px-2.5 py-1.5 outline-none data-highlighted:bg-hover";
 
 /** A button that shows the current choice and opens to the others. */
-export default function DropdownMenu({
-  name,
-  icon: Icon,
-  text,
-  value,
-  choices,
-  onChoose,
-  more,
-  disabled,
-}: Props) {
+export default function DropdownMenu({ name, icon, text, value, choices, onChoose, more, disabled }: Props) {
   return (
     <Dropdown.Root modal={false}>
       <Dropdown.Trigger asChild disabled={disabled}>
-        <Button aria-label={`${name}: ${text}`}>
-          <Icon className="size-3.5" />
-          <span className="truncate">{text}</span>
-          {!disabled && <ChevronDown className="size-3" />}
-        </Button>
+        <MenuButton icon={icon} text={text} disabled={disabled} aria-label={`${name}: ${text}`} />
       </Dropdown.Trigger>
       <Dropdown.Content
         side="top"

@@ -1,12 +1,8 @@
-import { type ComponentProps, lazy, Suspense } from "react";
-
-const DropdownMenu = lazy(() => import("./DropdownMenu"));
+import { deferred } from "../shell/deferred";
+import { MenuButton } from "./MenuButton";
 
 /** A DropdownMenu whose library stays out of the first paint. */
-export function Menu(props: ComponentProps<typeof DropdownMenu>) {
-  return (
-    <Suspense>
-      <DropdownMenu {...props} />
-    </Suspense>
-  );
-}
+export const Menu = deferred(
+  () => import("./DropdownMenu"),
+  ({ icon, text, disabled }) => <MenuButton icon={icon} text={text} disabled={disabled} inert aria-hidden />,
+);

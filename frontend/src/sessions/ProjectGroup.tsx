@@ -10,18 +10,19 @@ import {
   Hand,
   Plus,
 } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Button } from "../design/Button";
 import { Spinner } from "../design/Spinner";
 import { RunState, type Session } from "../gen/sdk/pb/session_pb";
 import { folderName, setProject } from "../projects/project";
+import { deferred } from "../shell/deferred";
 import { attempt } from "../shell/receipt";
 import { sessionActions } from "./actions";
 import { relink } from "./relink";
 import { openSession } from "./store";
 import { age, titleOf } from "./summary";
 
-const ActionMenu = lazy(() => import("../design/ActionMenu"));
+const ActionMenu = deferred(() => import("../design/ActionMenu"));
 
 const archived = { name: "Archived", icon: <Archive className="size-3.5 text-muted" /> };
 
@@ -111,13 +112,11 @@ function SessionItem({ session, current, now }: { session: Session; current: boo
           </span>
         )}
       </button>
-      <Suspense>
-        <ActionMenu
-          label={`Actions for ${titleOf(session)}`}
-          actions={sessionActions(session)}
-          className="absolute top-0.5 right-0.5 opacity-0 group-focus-within:opacity-100 group-hover:opacity-100"
-        />
-      </Suspense>
+      <ActionMenu
+        label={`Actions for ${titleOf(session)}`}
+        actions={sessionActions(session)}
+        className="absolute top-0.5 right-0.5 opacity-0 group-focus-within:opacity-100 group-hover:opacity-100"
+      />
     </li>
   );
 }
