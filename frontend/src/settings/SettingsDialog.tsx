@@ -31,10 +31,10 @@ const pages = [
   { title: "Doctor", icon: Stethoscope, Alone: Health },
 ];
 
-export default function SettingsDialog({ onClose }: { onClose: () => void }) {
+export default function SettingsDialog({ first, onClose }: { first?: string; onClose: () => void }) {
   const shown = useShownProject();
   const project = useOpenSession()?.stranded ? "" : shown;
-  const [page, setPage] = useState(pages[0]);
+  const [page, setPage] = useState(pages.find(({ title }) => title === first) ?? pages[0]);
   const { answer: held, problem: unreadable, version, reread } = useSettings(project);
   const { act, problem, dismiss } = useAction();
   const change = (write: () => Promise<unknown>) => act(write).then(reread);

@@ -3,4 +3,8 @@ import { present } from "../shell/modal";
 
 const SettingsDialog = lazy(() => import("./SettingsDialog"));
 
-export const showSettings = () => present((close) => <SettingsDialog onClose={close} />);
+/** Opens Settings at the page with that title. */
+export const showSettingsPage = (title?: string) =>
+  present((close) => <SettingsDialog first={title} onClose={close} />);
+
+export const showSettings = () => showSettingsPage();
