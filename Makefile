@@ -4,6 +4,7 @@
 # make dev        the window, reloading as the source changes
 # make generate   the code that comes from the .proto files
 # make bench      Skep beside Pi, on the same scripted work
+# make bench-window  launch, opening, typing and memory in the real window
 # make test-live  one real exchange with a real model
 
 ifeq ($(OS),Windows_NT)
@@ -13,7 +14,7 @@ endif
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: run build cli plugins desktop frontend dev generate test lint check-generated test-go test-ui test-tools \
-	bench test-live test-projects clean needs-sandbox needs-window needs-tests
+	bench bench-window test-live test-projects clean needs-sandbox needs-window needs-tests
 
 GOLANGCI_LINT := .tools/golangci-lint-2.15.0/golangci-lint
 WAILS := .tools/wails-2.17.1/wails
@@ -97,6 +98,11 @@ bench: cli plugins
 	@.config/install-packages fd-find:fdfind
 	$(STATIC) -o bin/ ./cmd/skep-bench
 	bin/skep-bench $(BENCH_FLAGS)
+
+# For example: make bench-window BENCH_FLAGS='-g launch' ROUNDS=21
+bench-window: needs-tests build test-tools
+	$(BUILD) -tags $(WINDOW_TAGS) -o bin/ ./cmd/skep-bare
+	$(NPM) run e2e -- --config bench $(BENCH_FLAGS)
 
 # SKEP_LIVE_URL, SKEP_LIVE_MODEL and SKEP_LIVE_KEY name a server to use in place of llama-server.
 test-live: cli plugins

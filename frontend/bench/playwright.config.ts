@@ -1,0 +1,10 @@
+import { defineConfig } from "@playwright/test";
+import tests from "../playwright.config";
+
+export default defineConfig({
+  ...tests,
+  testDir: ".",
+  testMatch: "*.bench.ts",
+  timeout: 900_000,
+  reporter: [["list"], ["./table.ts"]],
+});
