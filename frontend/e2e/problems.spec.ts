@@ -59,6 +59,37 @@ test("a wrong key gives one message, with its fix", async ({ app, page, world })
   await app.review("error");
 });
 
+test("an error has its details, and is copied, dismissed and retried", async ({
+  app,
+  page,
+  world,
+  context,
+}) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  await world.script({ fail: "quota" }, { fail: "quota" }, { expect: "Hello", text: "Hi at last." });
+  await app.open();
+  await app.send("Hello");
+  const panel = page.getByRole("alert");
+  await app.button("Details").click();
+  await expect(panel).toContainText(/Cause: quota\s+Model: local\/large/);
+  await app.review("error-details");
+  await app.button("Copy the error").click();
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(/quota.*Session: \w+/s);
+
+  await app.message.fill("A draft");
+  await app.button("Retry").click();
+  const lines = app.transcript.getByRole("button", { name: "Failed: " });
+  await expect(lines).toHaveCount(1);
+  await expect(app.message).toHaveValue("A draft");
+  await app.button("Dismiss the error").click();
+  await page.reload();
+  await expect(lines).toHaveCount(2);
+  await expect(panel).toBeHidden();
+  await app.command("/retry");
+  await app.finished("Hi at last.");
+  await app.review("error-retried");
+});
+
 test("a retry is announced, and can be stopped", async ({ app, world }) => {
   await world.script({
     status: 429,

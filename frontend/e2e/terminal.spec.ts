@@ -117,6 +117,15 @@ test("output can't use the clipboard or open a link, and a paste runs nothing", 
   expect(existsSync(join(world.project, "ran"))).toBe(false);
 });
 
+test("the header's button shows and hides the terminal", async ({ app, page }) => {
+  await app.open();
+  await app.talk(["Hello", "Hi."]);
+  await app.button("Terminal and jobs").click();
+  await expect(page.locator("#panel textarea")).toBeFocused();
+  await app.button("Terminal and jobs").click();
+  await expect(app.message).toBeFocused();
+});
+
 test("a terminal says when Skep has gone, and no shell starts unasked", async ({ app, page }) => {
   app.callsMayFail = true;
   await app.open();

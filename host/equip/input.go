@@ -111,6 +111,13 @@ var commands = map[string]func(in *session.Input, rest string) error{
 		in.Nodes, in.Focus = []*pb.Node{{Kind: &pb.Node_Notice{Notice: notice}}}, &focus
 		return nil
 	},
+	"/retry": func(in *session.Input, rest string) error {
+		if rest != "" {
+			return pb.BadRequestf("/retry takes nothing after it.").WithFix("Send that as a message instead.")
+		}
+		in.Nodes, in.Again = []*pb.Node{{Kind: &pb.Node_Notice{Notice: "Trying again."}}}, true
+		return nil
+	},
 	"/pin": func(in *session.Input, rule string) error {
 		if rule == "" || len(rule) > maxRule {
 			return pb.BadRequestf("/pin takes a rule of at most %d bytes.", maxRule).WithFix(`Write it as "/pin Never change the schema". A longer one belongs in AGENTS.md.`)

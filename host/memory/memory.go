@@ -232,6 +232,11 @@ func (c *Context) Request() *Request {
 	return r
 }
 
+// AwaitsReply reports whether there is a message that the model hasn't answered.
+func (c *Context) AwaitsReply() bool {
+	return len(c.entries) > 0 && c.entries[len(c.entries)-1].message.GetRole() != pb.Role_ROLE_ASSISTANT
+}
+
 // Prompt returns the start of the next request.
 func (c *Context) Prompt() *pb.Prompt { return c.prompt }
 

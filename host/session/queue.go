@@ -12,13 +12,18 @@ import (
 type Input struct {
 	// Typed is the text as they wrote it.
 	Typed string
-	// Nodes are a message with the reads of what it mentions, a command, a slash command, a pin, or the notice of a compaction.
+	// Nodes are a message with the reads of what it mentions, a command, a slash command, a pin, or the notice of a compaction or a retry.
 	Nodes []*pb.Node
 	// Focus, if set, asks for a compaction. It may be empty.
 	Focus *string
+	// Again asks for the reply that a run failed to get.
+	Again bool
 }
 
-// message returns nil if the input asks for no reply.
+// asks reports whether the input needs the model.
+func (in Input) asks() bool { return in.Again || in.message() != nil }
+
+// message returns nil if the input has none.
 func (in Input) message() *pb.Message { return in.Nodes[0].GetMessage() }
 
 func (in Input) queuedNode(delivery pb.Delivery) *pb.Node {
@@ -30,6 +35,9 @@ func (r *run) check(in Input) error {
 	c := r.context
 	if message := in.message(); message != nil {
 		return c.Admit(r.budget, r.prompt(), message)
+	}
+	if in.Again && !c.AwaitsReply() {
+		return pb.BadRequestf("There is nothing to retry: no message is waiting for a reply.").WithFix("Send a message.")
 	}
 	node := in.Nodes[0].GetUnpin()
 	if node != 0 && !slices.ContainsFunc(c.Facts(pb.FactKind_FACT_KIND_PINNED), func(pin *pb.Fact) bool { return pin.GetNode() == node }) {
@@ -55,7 +63,7 @@ func (r *run) complete(ctx context.Context, in Input) (asked bool) {
 			r.mishap = nil
 		}
 	}
-	return in.message() != nil
+	return in.message() != nil || in.Again && r.context.AwaitsReply()
 }
 
 // A queued input came during a run. Its node says so in the log.

@@ -68,7 +68,7 @@ func (r *run) begin(j *journal, first Input) (waiting []*queued) {
 	}
 	r.log(append(nodes, node)...)
 	r.mu.Lock()
-	r.asked = first.message() != nil
+	r.asked = first.asks()
 	r.mu.Unlock()
 	close(r.begun)
 	return waiting

@@ -128,7 +128,7 @@ func (s *Sessions) start(ctx context.Context, r *run, writer *store.Writer, m Me
 	session := writer.Session()
 	id, head := session.GetId(), session.GetHead()
 	r.attended = m.Attended
-	if err := r.prepare(ctx, session, head, m.Choices, m.message() == nil); err != nil {
+	if err := r.prepare(ctx, session, head, m.Choices, !m.asks()); err != nil {
 		return 0, err
 	}
 	if err := r.check(m.Input); err != nil {

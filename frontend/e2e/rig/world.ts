@@ -16,6 +16,7 @@ export type Reply = {
   delayMs?: number;
   rate?: number;
   hang?: boolean;
+  fail?: "quota";
   status?: number;
   header?: Record<string, string>;
   body?: string;

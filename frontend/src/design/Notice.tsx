@@ -13,27 +13,43 @@ type Props = {
   icon?: LucideIcon;
   title: string;
   action?: ReactNode;
+  /** Controls that go below the text. */
+  footer?: ReactNode;
   children?: ReactNode;
 };
 
-export function Notice({ tone, icon: Icon = CircleAlert, title, action, children }: Props) {
+export function Notice({ tone, icon: Icon = CircleAlert, title, action, footer, children }: Props) {
   const { role, box, icon } = tones[tone];
   return (
     <div role={role} className={`flex gap-2.5 rounded-lg border px-3 py-2.5 text-left text-sm ${box}`}>
       <Icon className={`mt-0.5 ${icon}`} />
-      <div className="wrap-anywhere min-w-0 whitespace-pre-wrap">
+      <div className="wrap-anywhere min-w-0 flex-1 whitespace-pre-wrap">
         <p className="font-medium">{title}</p>
         {children && <p className="mt-0.5 text-muted">{children}</p>}
+        {footer}
       </div>
       {action && <div className="-my-1 ml-auto shrink-0 self-center">{action}</div>}
     </div>
   );
 }
 
-export function ProblemNotice({ problem, action }: { problem: Problem; action?: ReactNode }) {
+export function ProblemNotice({ problem, ...rest }: { problem: Problem } & Pick<Props, "action" | "footer">) {
   return (
-    <Notice tone="bad" title={problem.message} action={action}>
-      {problem.fix}
+    <Notice tone="bad" title={problem.message} {...rest}>
+      {problem.fix && withCode(problem.fix)}
     </Notice>
   );
 }
+
+/** The host puts a command between backticks. */
+const withCode = (text: string) =>
+  text.split(/`([^`\n]+)`/).map((part, i) =>
+    i % 2 === 0 ? (
+      part
+    ) : (
+      // biome-ignore lint/suspicious/noArrayIndexKey: a part is known only by its place
+      <code key={i} className="text-ink text-xs">
+        {part}
+      </code>
+    ),
+  );

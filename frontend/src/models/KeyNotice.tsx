@@ -6,23 +6,28 @@ import { providerOf } from "./groups";
 import { AddKeyButton } from "./KeyDialog";
 import { useModels } from "./store";
 
-/** A problem, with a way to mend it if it is the key of `model`. */
-export function KeyNotice({ problem, model = "" }: { problem: Problem; model?: string }) {
+type Props = { problem: Problem; model?: string };
+
+/** The ways to mend a problem, if it is the key of `model`. */
+export function KeyWays({ problem, model = "" }: Props) {
   const provider = useModels(({ catalog }) =>
     catalog?.providers.find(({ name }) => name === providerOf(model)),
   );
-  const offer = problem.kind === ErrorKind.AUTH && provider && !provider.discovered && (
-    <AddKeyButton provider={provider.name}>
-      {provider.signIn ? "Sign in or set a key…" : "Set a key…"}
-    </AddKeyButton>
-  );
-  const ways = problem.kind === ErrorKind.AUTH && (
+  if (problem.kind !== ErrorKind.AUTH) return null;
+  return (
     <div className="flex flex-wrap justify-end gap-1">
-      {offer}
+      {provider && !provider.discovered && (
+        <AddKeyButton provider={provider.name}>
+          {provider.signIn ? "Sign in or set a key…" : "Set a key…"}
+        </AddKeyButton>
+      )}
       <Button aria-haspopup="dialog" onClick={showSettings}>
         Open Settings
       </Button>
     </div>
   );
-  return <ProblemNotice problem={problem} action={ways} />;
+}
+
+export function KeyNotice(props: Props) {
+  return <ProblemNotice problem={props.problem} action={<KeyWays {...props} />} />;
 }

@@ -13,6 +13,7 @@ import {
   History,
   KeyRound,
   Pin,
+  RotateCw,
   Scale,
   ScrollText,
   Search,
@@ -90,6 +91,7 @@ export function useActions(wanted: boolean) {
       command: "/rewind",
       run: turn("Rewind to before which message?", offerRewind),
     },
+    idle && { title: "Retry the reply that failed", icon: RotateCw, command: "/retry" },
     idle && { title: "Undo the last rewind…", icon: Undo2, run: () => offerUndo(id) },
     running && {
       title: "Stop the run",

@@ -1,21 +1,14 @@
 import { CirclePause } from "lucide-react";
-import { useSend } from "../composer/useSend";
 import { Button } from "../design/Button";
 import { Notice, ProblemNotice } from "../design/Notice";
 import type { Error as Problem } from "../gen/sdk/pb/message_pb";
-import { useAction } from "../host/useAction";
-import { revisit } from "../sessions/store";
+import { useGoOn } from "./goOn";
 
 /** Why a run paused. The session's latest can be continued. */
 export function Paused({ reason, latest }: { reason: Problem; latest: boolean }) {
-  const send = useSend();
-  const { act, busy, problem } = useAction();
+  const { goOn, busy, problem } = useGoOn();
   const resume = (
-    <Button
-      look="outline"
-      disabled={busy}
-      onClick={() => act(() => send({ text: "Continue." }).then(revisit))}
-    >
+    <Button look="outline" disabled={busy} onClick={goOn}>
       Continue
     </Button>
   );

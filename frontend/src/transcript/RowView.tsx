@@ -1,5 +1,6 @@
 import { Bandage, Brain, FoldVertical, Info, Scissors, ShieldAlert } from "lucide-react";
 import { memo } from "react";
+import { TurnChanges } from "../changes/TurnChanges";
 import { CopyButton } from "../design/CopyButton";
 import { Disclosure } from "../design/Disclosure";
 import { Notice } from "../design/Notice";
@@ -70,10 +71,12 @@ export const RowView = memo(function RowView(row: Row) {
           }
         />
       );
+    case "changed":
+      return <TurnChanges node={row.node} />;
     case "end":
       return (
         <div className="my-3">
-          <RunEnd state={row.state} problem={row.problem} latest={row.latest} />
+          <RunEnd node={row.node} state={row.state} problem={row.problem} latest={row.latest} />
         </div>
       );
   }

@@ -1,3 +1,4 @@
+import { changedFiles } from "../changes/turn";
 import type { BranchSummary, Compaction } from "../gen/sdk/pb/memory_pb";
 import {
   type Message,
@@ -20,7 +21,7 @@ export type Row = { id: string; node: number } & (
   | CallRow
   | { kind: "cut"; reason: StopReason }
   | { kind: "compaction"; compaction: Compaction }
-  | { kind: "boundary" }
+  | { kind: "boundary" | "changed" }
   | { kind: "summary"; summary: BranchSummary }
   | { kind: "end"; state: RunState; problem?: Problem; latest: boolean }
 );
@@ -81,6 +82,7 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
 
   function addEnd(at: number, ended?: RunState, problem?: Problem) {
     const node = nodes[at]?.id ?? live;
+    if (nodes[at] && changedFiles(nodes, at)) add({ id: `changed-${node}`, node, kind: "changed" });
     if (ended === RunState.STOPPED || ended === RunState.INTERRUPTED || problem) {
       const latest = state !== undefined && at >= last;
       add({ id: `end-${node}`, node, kind: "end", state: ended ?? RunState.FAILED, problem, latest });
