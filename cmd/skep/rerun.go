@@ -30,7 +30,7 @@ This is for what needs your own rights, such as a push or a signed commit.`,
 		if call == nil {
 			return pb.BadRequestf("No command has failed in session %s.", got.GetSession().GetId())
 		}
-		fmt.Fprintf(os.Stderr, "In %s:\n%s\n", printable(got.GetSession().GetProject()), indent(wholeCall(call), "  "))
+		fmt.Fprintf(os.Stderr, "In %s:\n%s\n", printable(got.GetSession().Folder()), indent(wholeCall(call), "  "))
 		if !*yes {
 			if err := confirm(ctx, "Run it with all your rights?"); err != nil {
 				return err

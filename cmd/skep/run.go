@@ -53,7 +53,8 @@ The exit status is 0 when done, 1 on a failure or a pause, 2 for wrong usage and
 		return err
 	})
 	preview := cmd.Flags().UintSlice("preview", nil, "open the sandbox's `port` on this machine, and keep it open until Ctrl-C")
-	cmd.MarkFlagsMutuallyExclusive("continue", "session")
+	cmd.Flags().BoolVarP(&req.Worktree, "worktree", "w", false, "work in a new git worktree, and leave your checkout alone")
+	cmd.MarkFlagsMutuallyExclusive("continue", "session", "worktree")
 
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("session") && req.GetSession() == "" {
@@ -90,6 +91,9 @@ The exit status is 0 when done, 1 on a failure or a pause, 2 for wrong usage and
 			fmt.Fprintf(os.Stderr, "Port %d of the sandbox is at %s\n", port, opened.GetUrl())
 		}
 		err = f.follow(ctx, sent.GetSession(), sent.GetAfter())
+		if req.GetWorktree() {
+			tell("`skep session merge %s` brings the work into your checkout.", sent.GetSession())
+		}
 		if settle(ctx, skep, sent.GetSession()); err != nil || len(*preview) == 0 {
 			return err
 		}
@@ -161,10 +165,11 @@ func chooseSession(ctx context.Context, skep *api.Service, req *apipb.SendReques
 		}
 		s := got.GetSession()
 		req.Session, req.Project = s.GetId(), s.GetProject()
-		fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("Going on with %q in %s.", s.GetTitle(), s.GetProject())))
+		fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("Going on with %q in %s.", s.GetTitle(), s.Folder())))
+	} else {
+		req.Project, _ = os.Getwd() // It may be a worktree's folder. OpenProject says if it has gone.
 	}
 	opened, err := skep.OpenProject(ctx, &apipb.OpenProjectRequest{Path: req.GetProject()})
-	req.Project = opened.GetProject()
 	if request := opened.GetRequest(); request != nil && !request.GetTrusted() {
 		fmt.Fprintln(os.Stderr, "What this project's settings ask for is new or has changed, so none of it holds. `skep trust` shows it.")
 	}

@@ -27,6 +27,7 @@ A NODE is a number that "show" or "tree" prints, a label, or the name of a branc
 	cmd.AddCommand(sessionTreeCommand(), sessionGotoCommand(), sessionLabelCommand(), sessionNameCommand(), sessionDismissCommand())
 	cmd.AddCommand(sessionContextCommand(), sessionCompactCommand(), sessionPinCommand(), sessionUnpinCommand(), sessionRewindCommand())
 	cmd.AddCommand(sessionForkCommand(), sessionCloneCommand(), sessionExportCommand(), sessionImportCommand())
+	cmd.AddCommand(sessionMergeCommand(), sessionRemoveWorktreeCommand())
 	cmd.AddCommand(sessionRenameCommand(), sessionArchiveCommand(true), sessionArchiveCommand(false), sessionRelinkCommand(), sessionDeleteCommand())
 	return cmd
 }
@@ -79,5 +80,5 @@ func sessionID(ctx context.Context, skep *api.Service, named string) (string, er
 		return "", pb.BadRequestf("This folder has no session yet.").
 			WithFix("`skep run PROMPT` starts one, and `skep session list --all` shows other folders'.%s", elsewhere(ctx, skep))
 	}
-	return list.GetSessions()[0].GetId(), nil
+	return inThisWorktree(list.GetSessions())[0].GetId(), nil
 }

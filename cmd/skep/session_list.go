@@ -54,6 +54,9 @@ func sessionState(s *pb.Session) string {
 	if s.GetState() == pb.RunState_RUN_STATE_UNSPECIFIED {
 		state = "new"
 	}
+	if s.GetWorktree() != nil {
+		state += ", in a worktree"
+	}
 	if s.GetArchived() {
 		state += ", archived"
 	}

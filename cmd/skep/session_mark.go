@@ -149,10 +149,15 @@ func sessionDeleteCommand() *cobra.Command {
 			return err
 		}
 		s := got.GetSession()
-		if !*yes {
-			if err := confirm(ctx, fmt.Sprintf("Delete %s, %q, for good?", s.GetId(), s.GetTitle())); err != nil {
-				return err
-			}
+		fate, removeWorktree, err := worktreeFate(ctx, skep, s)
+		if err == nil && !*yes {
+			err = confirm(ctx, fmt.Sprintf("%sDelete %s, %q, for good?", fate, s.GetId(), s.GetTitle()))
+		}
+		if err == nil {
+			err = removeWorktree()
+		}
+		if err != nil {
+			return err
 		}
 		if _, err = skep.DeleteSession(ctx, &apipb.DeleteSessionRequest{Session: s.GetId()}); err == nil {
 			tell("Deleted %s: %s", s.GetId(), s.GetTitle())

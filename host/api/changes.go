@@ -44,7 +44,7 @@ func (c *Changes) review(ctx context.Context, s *pb.Session, read func(checkpoin
 	if workspace == nil {
 		return nil, pb.Setupf("The workspace plugin is missing.").WithFix("Build Skep again with `make build`.")
 	}
-	root, err := c.Equipment.Root(s.GetProject())
+	root, err := c.Equipment.Folder(s)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (s *Service) RunCommand(ctx context.Context, req *apipb.RunCommandRequest) 
 	if command == "" {
 		return nil, pb.BadRequestf("That call is not one of the session's commands.")
 	}
-	result := s.Equipment.RunAsUser(ctx, session.GetProject(), session.GetId(), command, func(string) {})
+	result := s.Equipment.RunAsUser(ctx, session.Folder(), session.GetId(), command, func(string) {})
 	text := fmt.Sprintf("I ran this myself, outside the sandbox:\n\n````\n$ %s\n%s\n````", command, result.GetText())
 	sent, err := s.Send(ctx, &apipb.SendRequest{Session: session.GetId(), Literal: text, Attended: req.GetAttended()})
 	if failure := pb.AsError(err); failure != nil {

@@ -18,25 +18,26 @@ func (s *Service) Allow(ctx context.Context, req *apipb.AllowRequest) (*apipb.Al
 	if err != nil {
 		return nil, err
 	}
-	at, g := s.Equipment.Place(root), &pb.Grant{By: "skep allow"}
+	g := &pb.Grant{By: "skep allow"}
 	if _, fromPage := connect.CallInfoForHandlerContext(ctx); fromPage {
 		g.By = "you, in the app"
-	}
-	if g.Permission, err = at.Normalize(req.GetPermission()); err != nil {
-		return nil, err
 	}
 	if req.GetSession() != "" {
 		session, err := s.Store.Session(ctx, req.GetSession())
 		if err != nil {
 			return nil, err
 		}
-		root, g.Session, g.By = session.GetProject(), session.GetId(), g.GetBy()+", for one session"
+		root, g.Session, g.By = session.Folder(), session.GetId(), g.GetBy()+", for one session"
+	}
+	at := s.Equipment.Place(root)
+	if g.Permission, err = at.Normalize(req.GetPermission()); err != nil {
+		return nil, err
 	}
 	resp := &apipb.AllowResponse{Permission: g.GetPermission(), Meaning: at.Meaning(g.GetPermission())}
 	if resp.Unconfirmed = at.Caution(g.GetPermission()) != "" && !req.GetConfirmed(); resp.GetUnconfirmed() {
 		return resp, nil
 	}
-	return resp, s.Store.Grant(ctx, root, g)
+	return resp, s.Equipment.Grant(ctx, root, g)
 }
 
 // Revoke takes a permission back.

@@ -22,6 +22,9 @@ func (s *Service) OpenProject(ctx context.Context, req *apipb.OpenProjectRequest
 	if err != nil {
 		return nil, err
 	}
+	if root, err = s.Equipment.ProjectOf(ctx, root); err != nil {
+		return nil, err
+	}
 	terms, request, err := s.Equipment.Terms(ctx, root)
 	if err != nil {
 		return &apipb.OpenProjectResponse{Project: root}, err

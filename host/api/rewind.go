@@ -130,7 +130,7 @@ func (r *rewind) planFiles(ctx context.Context, s *pb.Session, workspace *plugin
 	if workspace == nil {
 		return pb.Setupf("The workspace plugin is missing.").WithFix("Build Skep again with `make build`.")
 	}
-	root, err := r.Equipment.Root(s.GetProject())
+	root, err := r.Equipment.Folder(s)
 	if err != nil {
 		return err
 	}

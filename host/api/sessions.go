@@ -29,27 +29,48 @@ func (s *Service) Send(ctx context.Context, req *apipb.SendRequest) (_ *apipb.Se
 		Model: req.GetModel(), Mode: req.GetMode(), Thinking: req.GetThinking(), Tools: req.GetTools(),
 		Limits: agent.Limits{Steps: int(req.GetMaxSteps()), Cost: req.GetMaxCost()},
 	}}
-	var found *pb.Session
 	if req.GetSession() == "" {
-		m.Project, err = s.Equipment.Root(req.GetProject())
-	} else {
-		found, err = s.Store.Session(ctx, req.GetSession())
-		m.Session, m.Project = found.GetId(), found.GetProject()
+		return s.start(ctx, req, m)
+	} else if req.GetWorktree() {
+		return nil, pb.BadRequestf("Only a new session can be given a worktree.")
 	}
+	found, err := s.Store.Session(ctx, req.GetSession())
 	if err != nil {
 		return nil, err
 	}
-	if req.GetInterrupt() && found != nil {
+	m.Session, m.Project = found.GetId(), found.GetProject()
+	if req.GetInterrupt() {
 		defer s.Sessions.Interrupt(m.Session)
 		if req.GetText() == "" && req.GetImages() == nil {
 			return &apipb.SendResponse{Session: m.Session, After: found.GetLast()}, nil
 		}
 	}
-	if m.Input, err = s.Equipment.Input(ctx, m.Project, pb.ValidText(req.GetText()), pb.ValidText(req.GetLiteral()), req.GetImages()); err != nil {
+	return s.send(ctx, req, m, found.Folder())
+}
+
+// start starts a session: in a worktree if the request asks for one, or names the folder of one.
+func (s *Service) start(ctx context.Context, req *apipb.SendRequest, m session.Message) (_ *apipb.SendResponse, err error) {
+	if m.Project, err = s.Equipment.Root(req.GetProject()); err != nil {
+		return nil, err
+	}
+	if tree, err := s.Store.Worktree(ctx, m.Project); err != nil {
+		return nil, err
+	} else if tree != nil || req.GetWorktree() {
+		return s.startApart(ctx, req, m, tree)
+	}
+	return s.send(ctx, req, m, m.Project)
+}
+
+func (s *Service) send(ctx context.Context, req *apipb.SendRequest, m session.Message, folder string) (_ *apipb.SendResponse, err error) {
+	if m.Input, err = s.input(ctx, folder, req); err != nil {
 		return nil, err
 	}
 	id, after, err := s.Sessions.Send(ctx, m)
 	return &apipb.SendResponse{Session: id, After: after}, err
+}
+
+func (s *Service) input(ctx context.Context, folder string, req *apipb.SendRequest) (session.Input, error) {
+	return s.Equipment.Input(ctx, folder, pb.ValidText(req.GetText()), pb.ValidText(req.GetLiteral()), req.GetImages())
 }
 
 // GetImage returns an image's data.

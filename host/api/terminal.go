@@ -41,8 +41,7 @@ func (s *Service) StartTerminal(ctx context.Context, req *apipb.StartTerminalReq
 	if err != nil {
 		return nil, err
 	}
-	entry := &pb.AuditEntry{Project: root, Action: pb.AuditAction_AUDIT_ACTION_RAN, Detail: pb.ValidText("your terminal, unconfined: " + shell)}
-	if err := s.Store.Audit(ctx, entry); err != nil {
+	if err := s.Equipment.AuditRan(ctx, root, "", "your terminal, unconfined: "+shell); err != nil {
 		return nil, err
 	}
 	started, err := s.Terminals.Start(root, shell, env, size)

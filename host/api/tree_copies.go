@@ -43,7 +43,10 @@ func (s *Service) Fork(ctx context.Context, req *apipb.ForkRequest) (*apipb.Fork
 	if err != nil {
 		return nil, err
 	}
-	resp.Session, err = s.adopt(store.Copy{Project: source.GetProject(), Family: source.GetFamily(), Nodes: transfer.Fork(source, path, labels, choices)})
+	resp.Session, err = s.adopt(store.Copy{
+		Project: source.GetProject(), Worktree: source.GetWorktree(), Family: source.GetFamily(),
+		Nodes: transfer.Fork(source, path, labels, choices),
+	})
 	return resp, err
 }
 

@@ -39,7 +39,10 @@ func (s *Service) Mark(ctx context.Context, req *apipb.MarkRequest) (*apipb.Mark
 		return nil, err
 	}
 	if mark.GetProject() != "" { // A run's tools are tied to their folder.
-		err = s.Sessions.Edit(ctx, id, func(_ context.Context, e *session.Editor) error {
+		err = s.Sessions.Edit(ctx, id, func(ctx context.Context, e *session.Editor) error {
+			if err := s.relinkWorktree(ctx, found, mark.GetProject()); err != nil {
+				return err
+			}
 			s.Equipment.Forget(e.Session)
 			return e.Append(node)
 		})

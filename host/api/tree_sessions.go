@@ -40,6 +40,10 @@ func markStranded(sessions ...*pb.Session) {
 			gone[project] = errors.Is(err, fs.ErrNotExist) || err == nil && resolved != project
 		}
 		found.Stranded = gone[project]
+		if tree := found.GetWorktree(); tree != nil {
+			_, err := os.Lstat(tree.GetFolder())
+			tree.Gone = errors.Is(err, fs.ErrNotExist)
+		}
 	}
 }
 
@@ -114,6 +118,9 @@ func (s *Service) DeleteSession(ctx context.Context, req *apipb.DeleteSessionReq
 	defer s.Sessions.Announce()
 	return &apipb.DeleteSessionResponse{}, s.Sessions.Edit(ctx, id, func(ctx context.Context, e *session.Editor) error {
 		ctx = context.WithoutCancel(ctx)
+		if err := s.leaveWorktree(ctx, e.Session); err != nil {
+			return err
+		}
 		s.Sessions.Forget(id)
 		s.Equipment.Forget(e.Session)
 		// Once the session is gone, nothing would lead to these.

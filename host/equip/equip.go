@@ -39,7 +39,7 @@ type Equipment struct {
 // and each call waits for its own process alone.
 func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit, error) {
 	s := order.Session
-	if _, err := e.Root(s.GetProject()); err != nil {
+	if _, err := e.Folder(s); err != nil {
 		return nil, err
 	}
 	plugins, err := e.Plugins()
@@ -91,7 +91,7 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 		Occupy:  occupy,
 		Memory:  memory,
 		Tools:   box.open(plugins, isOn),
-		System:  fmt.Sprintf(system, s.GetProject(), runtime.GOOS, s.GetCreated().AsTime().Format(time.DateOnly)),
+		System:  fmt.Sprintf(system, s.Folder(), runtime.GOOS, s.GetCreated().AsTime().Format(time.DateOnly)) + aboutWorktree(s.GetWorktree()),
 		Backoff: agent.DefaultBackoff,
 		Limits:  agent.Limits{Steps: cmp.Or(order.Limits.Steps, terms.MaxSteps), Cost: cmp.Or(order.Limits.Cost, terms.MaxCost)},
 		Release: func() {

@@ -26,6 +26,8 @@ import (
 type Witness struct {
 	Place
 	Permissions policy.Permissions
+	// Checkout is the top of the user's own, if the call was made in a worktree of that.
+	Checkout string
 	// Listening lists the ports in use on the host's loopback.
 	Listening func() []int
 
@@ -210,6 +212,8 @@ func (w *Witness) path(name string, change bool) {
 		w.add(nil, readOnlyRun)
 	case slices.ContainsFunc(w.Private, func(dir string) bool { return policy.Within(path, dir) }):
 		w.add(nil, path+" is Skep's own data, which can't be granted.")
+	case policy.InCheckout(path, w.Checkout):
+		w.add(nil, fmt.Sprintf("%s is in the user's own checkout. This session works in its worktree, %s.", path, w.Project))
 	case path == "/tmp":
 		w.add(nil, "This machine's /tmp is outside the sandbox. Use $TMPDIR.")
 	case err != nil || policy.Within(w.Home, path):

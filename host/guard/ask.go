@@ -87,7 +87,7 @@ func (s *Session) ask(ctx context.Context, call *pb.ToolCall, denial *pb.Denial)
 		delete(s.putOff, words)
 		return false
 	}
-	if err := s.Store.Grant(ctx, s.place.Project, g); err != nil {
+	if err := s.Grant(ctx, s.place.Project, g); err != nil {
 		s.tell(fmt.Sprintf("The grant of %s could not be saved: %v.", words, err))
 		return false
 	}
@@ -96,7 +96,7 @@ func (s *Session) ask(ctx context.Context, call *pb.ToolCall, denial *pb.Denial)
 
 // has reports whether exactly this permission is granted.
 func (s *Session) has(permission *pb.Permission) bool {
-	grants, _ := s.Grants() // What can't be read isn't granted.
+	grants, _ := s.inForce() // What can't be read isn't granted.
 	return slices.ContainsFunc(grants, func(g *pb.Grant) bool { return proto.Equal(g.GetPermission(), permission) })
 }
 

@@ -66,7 +66,7 @@ func (s *Session) call(ctx context.Context, t *tools, call Call) (*pb.ToolResult
 		if text := grant.NeedsUser(call.ToolCall, result); text != "" && h.AnyProgram {
 			return s.annotate(s.offerToRun(ctx, call.ToolCall, text, result, call.Output)), nil
 		}
-		witness := &grant.Witness{Place: s.place, Permissions: h.Permissions, Listening: boot.ListeningPorts}
+		witness := &grant.Witness{Place: s.place, Permissions: h.Permissions, Checkout: s.checkout(), Listening: boot.ListeningPorts}
 		granted := s.request(ctx, call.ToolCall, witness.Denials(call.ToolCall, result, !call.ReadOnly))
 		switch {
 		case granted == nil:

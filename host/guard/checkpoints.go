@@ -48,7 +48,7 @@ func (w *workspace) newRecorder(p *plugin.Plugin) *checkpoint.Recorder {
 		}
 		return w.RecorderConfinement(ctx, p)
 	}
-	spec := plugin.Spec{Plugin: p, Owner: fmt.Sprintf("%p", w), Project: w.place.Project, Confine: confine}
+	spec := plugin.Spec{Plugin: p, Owner: fmt.Sprintf("%p", w), Project: w.project(), Confine: confine}
 	return checkpoint.NewRecorder(checkpoint.Project{
 		Context: w.ctx, Go: w.tasks.Go, Folder: folder, Scratch: scratch, Calls: filepath.Join(w.state, "calls"), Private: w.place.Private,
 		Use: func() *plugin.Instance { return w.Supervisor.Use(spec) }, Confine: confine,

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -81,6 +82,10 @@ func (g *Guard) Close() {
 type workspace struct {
 	*Guard
 	place grant.Place
+	// tree is set if the folder is a worktree that Skep made.
+	tree *pb.Worktree
+	// merges counts those that are writing here.
+	merges atomic.Int32
 	// folder tells the project from another that has since taken its path.
 	folder os.FileInfo
 	// state is Skep's folder for the project. It lasts between hosts.
@@ -120,8 +125,10 @@ func (g *Guard) open(root string) (*workspace, error) {
 		replaced = w
 		delete(g.workspaces, root)
 	}
-	name := fmt.Sprintf("%.40s-%.6x", filepath.Base(root), sha256.Sum256([]byte(root)))
-	w := &workspace{Guard: g, place: g.Place(root), folder: folder, state: filepath.Join(g.Folders.Data, "projects", name)}
+	w := &workspace{Guard: g, place: g.Place(root), folder: folder, state: g.stateOf(root)}
+	if w.tree, err = g.Store.Worktree(context.Background(), root); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(w.state, 0o700); err != nil {
 		return nil, err
 	}
@@ -139,6 +146,11 @@ func (g *Guard) open(root string) (*workspace, error) {
 	return w, nil
 }
 
+// stateOf returns Skep's folder for the project at root.
+func (g *Guard) stateOf(root string) string {
+	return filepath.Join(g.Folders.Data, "projects", fmt.Sprintf("%.40s-%.6x", filepath.Base(root), sha256.Sum256([]byte(root))))
+}
+
 func (w *workspace) openWatch() (*project.Watch, error) {
 	native, err := w.Native()
 	if err != nil {
@@ -149,7 +161,7 @@ func (w *workspace) openWatch() (*project.Watch, error) {
 		Mounts: !lacks(native, sandbox.ProtectedFiles), Confined: w.confined, Log: w.Log,
 		Active: func() (active bool) {
 			w.each(func(s *Session) { active = active || s.isActive() })
-			return active
+			return active || w.merges.Load() > 0
 		},
 		Granted: func(path string) (granted bool) {
 			w.each(func(s *Session) { granted = granted || s.mayWrite(path) })
@@ -183,7 +195,7 @@ func (w *workspace) each(do func(*Session)) {
 }
 
 func (w *workspace) audit(session string, action pb.AuditAction, permission *pb.Permission, detail string) {
-	entry := &pb.AuditEntry{Project: w.place.Project, Session: session, Action: action, Permission: permission, Detail: pb.ValidText(detail)}
+	entry := &pb.AuditEntry{Project: w.project(), Session: session, Action: action, Permission: permission, Detail: pb.ValidText(detail)}
 	if err := w.Store.Audit(w.ctx, entry); err != nil {
 		w.Log.Error("can't audit", "entry", entry, "error", err)
 	}

@@ -119,7 +119,7 @@ func (s *Session) mind() {
 func (g *Guard) Session(session *pb.Session) *Session {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if w := g.workspaces[session.GetProject()]; w != nil {
+	if w := g.workspaces[session.Folder()]; w != nil {
 		if s, ok := w.sessions.Load(session.GetId()); ok {
 			return s.(*Session)
 		}

@@ -28,7 +28,7 @@ type holding struct {
 
 // Grants returns all that the user has granted here, as they spelt it.
 func (s *Session) Grants() ([]*pb.Grant, error) {
-	grants, err := s.Store.Grants(s.place.Project, s.id)
+	grants, err := s.Store.Grants(s.project(), s.id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, permission := range s.terms.Trusted {
@@ -49,7 +49,7 @@ func (s *Session) resolve(ctx context.Context, p *plugin.Plugin, last *holding) 
 	if h.facts, err = watch.Facts(ctx); err != nil {
 		return nil, err
 	}
-	if h.grants, err = s.Grants(); err != nil {
+	if h.grants, err = s.inForce(); err != nil {
 		return nil, err
 	}
 	if p.Permissions.Commands {
@@ -81,7 +81,7 @@ func (s *Session) resolve(ctx context.Context, p *plugin.Plugin, last *holding) 
 	h.Permissions = policy.Resolve(policy.Request{
 		Asked: p.Permissions, Dir: p.Dir, Machine: survey.(policy.Machine), Project: h.facts, Grants: h.grants,
 		ReadOnly: h.terms.Mode == pb.Mode_MODE_READ_ONLY, Limits: h.terms.Limits.Or(defaultLimits()), Copies: h.copies,
-		Skills: h.terms.Resources.SkillFolders(), Output: string(s.output()),
+		Skills: h.terms.Resources.SkillFolders(), Output: string(s.output()), Checkout: s.checkout(),
 	})
 	return h, nil
 }

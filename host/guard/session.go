@@ -78,7 +78,7 @@ type tools struct {
 
 // Begin returns the session's guard, for a run under these terms.
 func (g *Guard) Begin(session *pb.Session, terms *Terms) (*Session, error) {
-	w, err := g.open(session.GetProject())
+	w, err := g.open(session.Folder())
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (g *Guard) Begin(session *pb.Session, terms *Terms) (*Session, error) {
 	if err := os.MkdirAll(string(s.output()), 0o700); err != nil {
 		return nil, err
 	}
-	terms.Resources = g.Resources(session.GetProject())
+	terms.Resources = g.Resources(session.Folder())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.terms, s.once, s.refused, s.audited = terms, nil, map[string]bool{}, map[string]bool{}
@@ -141,7 +141,7 @@ func (s *Session) Use(p *plugin.Plugin) (call Tools, release func()) {
 		old.instance.Stop()
 	}
 	t.instance = s.Supervisor.Use(plugin.Spec{
-		Plugin: p, Owner: fmt.Sprintf("%p %t", s, t.unconfined), Project: s.place.Project, Session: s.id,
+		Plugin: p, Owner: fmt.Sprintf("%p %t", s, t.unconfined), Project: s.project(), Session: s.id,
 		Restarted: func(endedJobs bool) { s.restarted(p, endedJobs) },
 		State:     t.state, Caches: filepath.Join(s.state, "caches", p.Name), Network: gateway.Proxy{Gateway: s.Gateway, Rules: s},
 		Confine: func(ctx context.Context) (plugin.Confinement, error) { return s.confine(ctx, p, t.unconfined) },

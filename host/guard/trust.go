@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -24,8 +25,12 @@ type Request struct {
 	Trusted bool
 }
 
-// Terms returns what a run in the project works under, and what the project asks for.
-func (g *Guard) Terms(ctx context.Context, root string) (*Terms, *Request, error) {
+// Terms returns what a run in the folder works under, and what its project asks for.
+func (g *Guard) Terms(ctx context.Context, folder string) (*Terms, *Request, error) {
+	root, err := g.ProjectOf(ctx, folder)
+	if err != nil {
+		return nil, nil, err
+	}
 	loaded, err := g.Folders.Load(root)
 	if err != nil {
 		return nil, nil, err
@@ -38,6 +43,7 @@ func (g *Guard) Terms(ctx context.Context, root string) (*Terms, *Request, error
 	approved, err := g.Store.Trusted(ctx, root)
 	if request.Trusted = approved == request.Hash; request.Trusted {
 		terms.Trusted = request.Permissions
+		terms.Worktree.Setup = cmp.Or(terms.Worktree.Setup, loaded.Request.Setup)
 	}
 	return terms, request, err
 }
@@ -62,6 +68,9 @@ func readRequest(at grant.Place, asked settings.Request) (*Request, error) {
 			r.Addresses[name] = address
 			r.Items = append(r.Items, fmt.Sprintf("provider %q: Your key for it, and every request, go to %q.", name, address))
 		}
+	}
+	if asked.Setup != "" {
+		r.Items = append(r.Items, fmt.Sprintf("set-up command %q: It runs in each new worktree, in the sandbox.", asked.Setup))
 	}
 	r.Hash = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", r.Items)))
 	return r, nil

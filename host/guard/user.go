@@ -34,10 +34,9 @@ func (s *Session) offerToRun(ctx context.Context, call *pb.ToolCall, command str
 // RunAsUser runs a command in the project, unconfined and with the user's variables. Only the user's own choice leads here.
 // It keeps the host's terminal, if that has one, for ssh and gpg to ask at.
 func (g *Guard) RunAsUser(ctx context.Context, root, session, command string, output func(string)) *pb.ToolResult {
-	entry := &pb.AuditEntry{Project: root, Session: session, Action: pb.AuditAction_AUDIT_ACTION_RAN, Detail: command}
 	bash, err := machine.Program("bash", root)
 	if err == nil {
-		err = g.Store.Audit(ctx, entry)
+		err = g.AuditRan(ctx, root, session, command)
 	}
 	if err != nil {
 		return pb.ToolError(pb.AsError(err).GetMessage())

@@ -31,6 +31,8 @@ type Request struct {
 	Output string
 	// Checkpoints are the folders for the copies of the project's files.
 	Checkpoints []string
+	// Checkout is the top of the user's own, if the project is a worktree that Skep made of that.
+	Checkout string
 }
 
 // The reasons that other packages tell apart.
@@ -111,7 +113,7 @@ func (p *Permissions) addProject(r Request) {
 		p.add("your own git hooks", Read, project.Hooks...)
 		maps.Copy(p.HomeFiles, project.HomeFiles)
 	}
-	granted := p.addGrants(r.Grants, write)
+	granted := p.addGrantsAround(r.Checkout, r.Grants, write)
 	if !p.AnyProgram {
 		p.show(r.Machine, WhatIgnores, project.Repository...)
 		p.addIgnore(project.HomeFiles[HomeIgnore])

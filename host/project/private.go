@@ -17,6 +17,9 @@ import (
 // maxPrivate bounds the mounts that a project can call for.
 const maxPrivate = 2000
 
+// privateRecord is the file, in the state folder, of those that are private for good.
+const privateRecord = "private"
+
 var (
 	example    = regexp.MustCompile(`(?i)example|sample|template`)
 	dependency = regexp.MustCompile(`/(node_modules|site-packages|\.git)/`)
@@ -36,7 +39,7 @@ type privacy struct {
 
 // files returns the private files of a project with the given facts.
 func (p *privacy) files(s *survey, facts policy.Project) map[string]stamp {
-	record := filepath.Join(s.opts.State, "private")
+	record := filepath.Join(s.opts.State, privateRecord)
 	p.load(s, record)
 	candidates := slices.DeleteFunc(s.present(s.tree.envs, func(path string) bool {
 		return policy.Within(path, s.layout.top) && !dependency.MatchString(path[len(s.layout.top):])

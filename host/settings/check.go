@@ -96,6 +96,8 @@ func (in layer) home() string {
 		return "a project's " + ProjectFile
 	case perProject:
 		return `your own settings.json, under "projects" and the project's path`
+	case inProject | perProject:
+		return inProject.home() + ", or " + perProject.home()
 	case usersOnly:
 		return `your own settings.json, for all projects or under "projects" for one`
 	}

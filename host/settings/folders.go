@@ -71,5 +71,8 @@ func (f Folders) Settings() string { return filepath.Join(f.Config, "settings.js
 // Models is the path of models.json.
 func (f Folders) Models() string { return filepath.Join(f.Config, "models.json") }
 
+// Worktrees is the folder for sessions' worktrees. It lies beside Data, since no sandbox shows what is in that.
+func (f Folders) Worktrees() string { return f.Data + "-worktrees" }
+
 // Log is the path of the log.
 func (f Folders) Log() string { return filepath.Join(f.Data, "skep.log") }

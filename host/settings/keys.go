@@ -37,6 +37,8 @@ type key struct {
 	tighter func(project, user any) bool
 	// set takes the path and a value that has been checked: a string, bool, float64 or []string.
 	set func(s *Settings, path []string, value any)
+	// ask stands in for set if the value is a project's, and needs the user's approval.
+	ask func(s *Settings, path []string, value any)
 }
 
 // most keeps a number of seconds or megabytes from overflowing.
@@ -121,6 +123,12 @@ var choices = []key{
 			set: toInt(func(s *Settings) *int { return &s.Checkpoints.KeepDays })},
 		{name: "maxMB", kind: "integer", min: 1, max: most, usual: 2048.0, about: "How much room checkpoints may take.",
 			set: toInt(func(s *Settings) *int { return &s.Checkpoints.MaxMB })},
+	}},
+	{name: "worktree", kind: "object", about: "How a session's new git worktree is made ready.", keys: []key{
+		{name: "copy", kind: "array", about: "Globs, from the project's folder, for the ignored files to copy, such as .env.",
+			set: to(func(s *Settings) *[]string { return &s.Worktree.Copy })},
+		{name: "setup", kind: "string", in: inProject | perProject, about: "A command to run there first, in the sandbox. A project's own holds once the user approves.",
+			set: to(func(s *Settings) *string { return &s.Worktree.Setup }), ask: to(func(s *Settings) *string { return &s.Request.Setup })},
 	}},
 	{name: "unconfinedShell", kind: "boolean", in: perProject, about: "Runs this project's commands with no sandbox.",
 		set: to(func(s *Settings) *bool { return &s.UnconfinedShell })},

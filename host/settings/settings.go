@@ -39,6 +39,7 @@ type Settings struct {
 	Titles      bool
 	Compaction  Compaction
 	Checkpoints Checkpoints
+	Worktree    Worktree
 	// Request is what the project's own file asks for. None of it holds until the user trusts it.
 	Request Request
 }
@@ -49,6 +50,8 @@ type Request struct {
 	Permissions map[string][]string
 	// Providers has other addresses for the user's providers.
 	Providers map[string]Address
+	// Setup is its command for a new worktree.
+	Setup string
 }
 
 // An Address is where a project wants a provider's requests to go.
@@ -70,15 +73,26 @@ type Checkpoints struct {
 	MaxFileMB, KeepDays, MaxMB int
 }
 
+// Worktree is how a new worktree is made ready.
+type Worktree struct {
+	// Copy has globs for the ignored files to copy, and Setup is a command to run there.
+	Copy  []string
+	Setup string
+}
+
 // ProjectFile is the path of a project's settings, within it.
 const ProjectFile = ".skep/settings.json"
 
 // Load returns the settings for a project, or the user's alone if that is empty.
 func (f Folders) Load(project string) (Settings, error) {
-	s := Settings{Tools: map[string]bool{}, Request: Request{map[string][]string{}, map[string]Address{}}}
+	s := Settings{Tools: map[string]bool{}, Request: Request{Permissions: map[string][]string{}, Providers: map[string]Address{}}}
 	values, err := f.Values(project)
 	for _, v := range values {
-		v.key.set(&s, v.Path, v.Value)
+		if v.in == inProject && v.key.ask != nil {
+			v.key.ask(&s, v.Path, v.Value)
+		} else {
+			v.key.set(&s, v.Path, v.Value)
+		}
 	}
 	return s, err
 }

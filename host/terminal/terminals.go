@@ -42,6 +42,16 @@ func (ts *Terminals) In(dir string) *Terminal {
 	return ts.byDir[dir]
 }
 
+// End ends the terminal in dir, if there is one.
+func (ts *Terminals) End(dir string) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if t := ts.byDir[dir]; t != nil {
+		t.close()
+		delete(ts.byDir, dir)
+	}
+}
+
 // Find returns the terminal with the id.
 func (ts *Terminals) Find(id string) (*Terminal, error) {
 	ts.mu.Lock()

@@ -11,12 +11,13 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/skep-agent/skep/plugins/workspace/worktree"
 	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
 // New returns the plugin. Its project is the working directory.
-func New() sdk.Plugin { return sdk.Plugin{Workspace: new(workspace)} }
+func New() sdk.Plugin { return sdk.Plugin{Workspace: new(workspace), Worktrees: worktree.New()} }
 
 type workspace struct {
 	pb.UnimplementedWorkspaceServiceServer

@@ -175,7 +175,7 @@ func (x *OpenProjectRequest) GetPath() string {
 
 type OpenProjectResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The folder's real path, as sessions record it.
+	// The folder's real path, as sessions record it. For a session's worktree, it is the project's.
 	Project string `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
 	// The user's settings have taken `shell` out of the sandbox here.
 	Unconfined bool `protobuf:"varint,2,opt,name=unconfined,proto3" json:"unconfined,omitempty"`
@@ -957,7 +957,9 @@ type SendRequest struct {
 	MaxCost  float64 `protobuf:"fixed64,13,opt,name=max_cost,json=maxCost,proto3" json:"max_cost,omitempty"`
 	// Ends the step under way, so that the model sees the message, and any that are queued, at once.
 	// The text may then be empty.
-	Interrupt     bool `protobuf:"varint,14,opt,name=interrupt,proto3" json:"interrupt,omitempty"`
+	Interrupt bool `protobuf:"varint,14,opt,name=interrupt,proto3" json:"interrupt,omitempty"`
+	// Gives the new session a git worktree of its own.
+	Worktree      bool `protobuf:"varint,20,opt,name=worktree,proto3" json:"worktree,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1086,6 +1088,13 @@ func (x *SendRequest) GetMaxCost() float64 {
 func (x *SendRequest) GetInterrupt() bool {
 	if x != nil {
 		return x.Interrupt
+	}
+	return false
+}
+
+func (x *SendRequest) GetWorktree() bool {
+	if x != nil {
+		return x.Worktree
 	}
 	return false
 }
@@ -2826,7 +2835,7 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x11GetOutputResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04next\x18\x02 \x01(\x04R\x04next\x12\x12\n" +
-	"\x04size\x18\x03 \x01(\x04R\x04size\"\xbb\x03\n" +
+	"\x04size\x18\x03 \x01(\x04R\x04size\"\xd7\x03\n" +
 	"\vSendRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\tR\aproject\x12\x12\n" +
@@ -2842,7 +2851,8 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x05tools\x18\v \x03(\tR\x05tools\x12\x1b\n" +
 	"\tmax_steps\x18\f \x01(\rR\bmaxSteps\x12\x19\n" +
 	"\bmax_cost\x18\r \x01(\x01R\amaxCost\x12\x1c\n" +
-	"\tinterrupt\x18\x0e \x01(\bR\tinterrupt\">\n" +
+	"\tinterrupt\x18\x0e \x01(\bR\tinterrupt\x12\x1a\n" +
+	"\bworktree\x18\x14 \x01(\bR\bworktree\">\n" +
 	"\fSendResponse\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\rR\x05after\"'\n" +

@@ -274,7 +274,9 @@ type MergeWorktreeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Plan  *pb.MergePlan          `protobuf:"bytes,1,opt,name=plan,proto3" json:"plan,omitempty"`
 	// Where the project's branch is now, if it was merged into.
-	Commit        string `protobuf:"bytes,2,opt,name=commit,proto3" json:"commit,omitempty"`
+	Commit string `protobuf:"bytes,2,opt,name=commit,proto3" json:"commit,omitempty"`
+	// A sentence for each merged file that git would have run outside the sandbox.
+	SetAside      []string `protobuf:"bytes,3,rep,name=set_aside,json=setAside,proto3" json:"set_aside,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -321,6 +323,13 @@ func (x *MergeWorktreeResponse) GetCommit() string {
 		return x.Commit
 	}
 	return ""
+}
+
+func (x *MergeWorktreeResponse) GetSetAside() []string {
+	if x != nil {
+		return x.SetAside
+	}
+	return nil
 }
 
 type CatchUpWorktreeRequest struct {
@@ -547,10 +556,11 @@ const file_host_api_apipb_worktrees_proto_rawDesc = "" +
 	"\x14MergeWorktreeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04plan\x18\x02 \x01(\tR\x04plan\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage\"W\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"t\n" +
 	"\x15MergeWorktreeResponse\x12&\n" +
 	"\x04plan\x18\x01 \x01(\v2\x12.skep.v1.MergePlanR\x04plan\x12\x16\n" +
-	"\x06commit\x18\x02 \x01(\tR\x06commit\"2\n" +
+	"\x06commit\x18\x02 \x01(\tR\x06commit\x12\x1b\n" +
+	"\tset_aside\x18\x03 \x03(\tR\bsetAside\"2\n" +
 	"\x16CatchUpWorktreeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\"1\n" +
 	"\x17CatchUpWorktreeResponse\x12\x16\n" +
