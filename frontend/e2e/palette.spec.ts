@@ -42,7 +42,7 @@ test("the palette and the slash offer the same actions, and keep the draft", asy
   await expect(app.message).toHaveValue("/review errors");
 
   await app.command("/perm");
-  await expect(page.getByRole("article", { name: "shell" })).toBeVisible();
+  await expect(page.getByRole("dialog", { name: "Permissions in abacus" })).toBeVisible();
   await page.keyboard.press("Escape");
   await expect(app.message).toBeEmpty();
   await page.keyboard.press("Control+Shift+O");
