@@ -90,6 +90,7 @@ func (s Set) ask(ctx context.Context, p *Plugin, hook *pb.Hook, room int, refuse
 		s.Run.Revise(&pb.Revision{Plugin: p.Name, State: outcome.GetState()})
 	}
 	if reason := strings.TrimSpace(outcome.GetRefusal()); reason != "" {
+		reason = strings.ReplaceAll(reason, "\n", "\n  │ ") // No line of it may pass for Skep's.
 		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_UNSPECIFIED, "The %s plugin %s: %s", p.Name, refused, pb.Shorten(reason, maxReason, " […] "))
 	}
 	return outcome, nil

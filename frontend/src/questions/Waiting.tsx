@@ -13,7 +13,12 @@ export function Waiting({ reach }: { reach?: () => void }) {
   return (
     <>
       <div aria-live="assertive" className="sr-only">
-        {question && <p key={question.id}>Skep has a question in the transcript. {question.text}</p>}
+        {question && (
+          <p key={question.id}>
+            {question.plugin ? `The ${question.plugin} plugin` : "Skep"} has a question in the transcript.{" "}
+            {question.text}
+          </p>
+        )}
       </div>
       {question &&
         (reach ? <Show onClick={reach} /> : <Pointer key={question.id} id={elementId(question)} />)}

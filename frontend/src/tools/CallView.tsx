@@ -12,6 +12,7 @@ import { DiffSize, DiffView } from "./DiffView";
 import { describeCall } from "./describe";
 import { diffLines } from "./diff";
 import { Output } from "./Output";
+import { PageView } from "./PageView";
 import { RunMyself } from "./RunMyself";
 import { WholeOutput } from "./WholeOutput";
 
@@ -27,6 +28,7 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
   const { icon: Icon, verb: usual, subject, file } = useMemo(() => describeCall(tool, args), [tool, args]);
   const diff = useMemo(() => (result?.diff ? diffLines(result.diff) : []), [result]);
   const command = tool === "bash";
+  const page = tool === "fetch";
   const shell = command || tool === "job";
   const verb = own ? (command ? "Your command" : "Attach") : usual;
   const plugin = result?.plugin ?? live?.plugin;
@@ -85,9 +87,13 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
         <div className="panel divide-y divide-line empty:hidden">
           {command && subject
             ? (subject.length > lineLength || subject.includes("\n")) && <Output text={`$ ${subject}`} />
-            : !result?.diff && tool !== "job" && tool !== "recall" && <Output text={args} />}
+            : page
+              ? subject.length > lineLength && <Output text={subject} />
+              : !result?.diff && tool !== "job" && tool !== "recall" && <Output text={args} />}
           {diff.length > 0 ? (
             <DiffView lines={diff} path={file?.path} />
+          ) : page && output && !failure ? (
+            <PageView text={output} />
           ) : (
             <Output text={output} keep={shell ? "end" : "start"} matches={tool === "grep" && !failure} />
           )}

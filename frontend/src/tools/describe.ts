@@ -4,6 +4,7 @@ import {
   FilePlus,
   FileText,
   FolderSearch,
+  Globe,
   History,
   List,
   type LucideIcon,
@@ -23,6 +24,7 @@ const known = new Map<string, Look>([
   ["grep", { icon: Search, verb: "Search", subject: "pattern" }],
   ["find", { icon: FolderSearch, verb: "Find", subject: "pattern" }],
   ["recall", { icon: History, verb: "Recall", subject: "query" }],
+  ["fetch", { icon: Globe, verb: "Fetch", subject: "url" }],
   ["bash", { icon: Terminal, verb: "Run", subject: "command" }],
 ]);
 

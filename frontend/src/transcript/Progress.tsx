@@ -1,13 +1,24 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
-import { RefreshCw } from "lucide-react";
+import { Puzzle, RefreshCw } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Notice, ProblemNotice } from "../design/Notice";
 import { Spinner } from "../design/Spinner";
 import type { Waiting } from "../gen/sdk/pb/session_pb";
+import { Questions } from "../questions/Questions";
 import { useRunning, useTranscript } from "./store";
 
-/** The transcript's last line: what the run is doing that leaves no node. */
+/** The transcript's end: what the run is doing that leaves no node. */
 export function Progress() {
+  return (
+    <>
+      <Questions />
+      <Activity />
+    </>
+  );
+}
+
+function Activity() {
+  const statuses = useTranscript((transcript) => transcript.statuses);
   const running = useRunning();
   const retry = useTranscript((transcript) => transcript.retry);
   const silence = useTranscript((transcript) => transcript.silence);
@@ -27,7 +38,7 @@ export function Progress() {
     );
   }
   return (
-    <p role="status" className="flex h-7 items-center gap-2 text-muted">
+    <p role="status" className="flex h-7 items-center gap-2 whitespace-nowrap text-muted">
       {asking && "Waiting for your answer"}
       {running && !asking && (
         <>
@@ -35,6 +46,14 @@ export function Progress() {
           {silence ? <Silence silence={silence} /> : "Working"}
         </>
       )}
+      {statuses.map(({ plugin, text }) => (
+        <span key={plugin} className="ml-2 flex min-w-0 items-center gap-1 text-xs">
+          <Puzzle className="size-3 text-violet" />
+          <span className="truncate">
+            {plugin}: {text}
+          </span>
+        </span>
+      ))}
     </p>
   );
 }

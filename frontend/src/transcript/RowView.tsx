@@ -10,14 +10,25 @@ import { inPieces } from "../markdown/lines";
 import { Markdown } from "../markdown/Markdown";
 import { CallView } from "../tools/CallView";
 import { Aside, CompactionView, PinView, SummaryView } from "./Memory";
+import { PluginNoticeView, RevisionView, SentView, TurnView } from "./Plugins";
 import { RunEnd } from "./RunEnd";
 import type { Row } from "./rows";
-import { Unsent, UserMessage } from "./UserMessage";
+import { Command, Unsent, UserMessage } from "./UserMessage";
 
 export const RowView = memo(function RowView(row: Row) {
   switch (row.kind) {
     case "user":
       return <UserMessage node={row.node} message={row.message} />;
+    case "slash":
+      return <Command node={row.node} call={row.call} />;
+    case "sent":
+      return <SentView plugin={row.plugin} text={row.text} />;
+    case "turn":
+      return <TurnView turn={row.turn} seat={row.seat} />;
+    case "pluginNotice":
+      return <PluginNoticeView notice={row.notice} />;
+    case "revision":
+      return <RevisionView revision={row.revision} />;
     case "unsent":
       return <Unsent message={row.message} />;
     case "notice":

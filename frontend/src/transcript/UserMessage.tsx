@@ -6,7 +6,7 @@ import { CopyButton } from "../design/CopyButton";
 import { Disclosure } from "../design/Disclosure";
 import { ProblemNotice } from "../design/Notice";
 import type { Message } from "../gen/sdk/pb/message_pb";
-import type { Queued } from "../gen/sdk/pb/session_pb";
+import type { Queued, SlashCall } from "../gen/sdk/pb/session_pb";
 import { useAction } from "../host/useAction";
 import { Pictures } from "../images/Pictures";
 import { offerRewind } from "../rewind/offer";
@@ -57,6 +57,17 @@ function Words({ text }: { text: string }) {
         </Button>
       )}
     </>
+  );
+}
+
+/** A plugin's slash command, as the user typed it. */
+export function Command({ node, call }: { node: number; call: SlashCall }) {
+  const text = `/${call.name} ${call.arguments}`.trim();
+  return (
+    <div className="group/message relative my-7 flex flex-col items-end">
+      <p className={`${bubble} bg-hover`}>{text}</p>
+      <Actions node={node} text={text} />
+    </div>
   );
 }
 

@@ -1,4 +1,5 @@
 import { changedFiles } from "../changes/turn";
+import type { Turn } from "../gen/sdk/pb/host_pb";
 import type { BranchSummary, Compaction } from "../gen/sdk/pb/memory_pb";
 import {
   type Message,
@@ -9,12 +10,26 @@ import {
   type ToolCall,
   type ToolResult,
 } from "../gen/sdk/pb/message_pb";
-import { type Node, type Queued, RunState, type UserCall } from "../gen/sdk/pb/session_pb";
+import {
+  type Node,
+  type PluginNotice,
+  type Queued,
+  type Revision,
+  RunState,
+  type SlashCall,
+  type UserCall,
+} from "../gen/sdk/pb/session_pb";
+import { textOf } from "./message";
 import { waiting } from "./queue";
 
 /** One thing on screen. Its fields keep their identity, so an unchanged row isn't drawn again. */
 export type Row = { id: string; node: number } & (
   | { kind: "user"; message: Message }
+  | { kind: "slash"; call: SlashCall }
+  | { kind: "sent"; plugin: string; text: string }
+  | { kind: "turn"; turn: Turn; seat: number }
+  | { kind: "pluginNotice"; notice: PluginNotice }
+  | { kind: "revision"; revision: Revision }
   | { kind: "unsent"; message: Queued }
   | { kind: "notice" | "repair" | "aside" | "pin" | "unpin"; text: string }
   | { kind: "text" | "thinking"; text: string; streaming: boolean; final?: boolean }
@@ -52,6 +67,7 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
     .flatMap(({ kind }) => (kind.case === "compaction" && kind.value.cut?.kept) || [])
     .slice(-1);
   let previous = 0;
+  let command = { arguments: "", speakers: [] as string[] };
 
   function add(row: Row) {
     rows.push(row);
@@ -70,6 +86,10 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
       if (row) Object.assign(row, { result: first.value, answer: node });
       // Its call is on an earlier page.
       else add({ id, node, kind: "call", result: first.value, streaming: false });
+    } else if (message.plugin) {
+      const text = textOf(message);
+      // It would only repeat the command above.
+      if (!command.arguments.endsWith(text)) add({ id, node, kind: "sent", plugin: message.plugin, text });
     } else if (role === Role.USER) {
       add({ id, node, kind: "user", message });
     } else {
@@ -112,6 +132,19 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
         return add({ ...row, kind: "summary", summary: kind.value });
       case "userCall":
         return add({ ...row, kind: "call", call: kind.value.call, own: kind.value, streaming: false });
+      case "slash":
+        command = { arguments: kind.value.arguments, speakers: [] };
+        return add({ ...row, kind: "slash", call: kind.value });
+      case "turn": {
+        const { speakers } = command;
+        if (!speakers.includes(kind.value.speaker)) speakers.push(kind.value.speaker);
+        return add({ ...row, kind: "turn", turn: kind.value, seat: speakers.indexOf(kind.value.speaker) });
+      }
+      case "pluginNotice":
+        return add({ ...row, kind: "pluginNotice", notice: kind.value });
+      case "revision":
+        if (!kind.value.text && Object.keys(kind.value.edits).length === 0) return;
+        return add({ ...row, kind: "revision", revision: kind.value });
       case "runEnd":
         return addEnd(at, kind.value.state, kind.value.error);
     }

@@ -306,3 +306,41 @@ test("a run's end shows once, whatever follows it, and not where the head was mo
   expect(kinds(stopped)).toEqual(["boundary", "user", "end", "compaction"]);
   expect(kinds({ ...asked, state: RunState.STOPPED })).toEqual(["user"]);
 });
+
+describe("what a plugin does", () => {
+  const sent = (value: string): NodeKind => ({
+    case: "message",
+    value: { role: Role.USER, plugin: "p", parts: [{ kind: text(value) }] },
+  });
+  const turn = (speaker: string): NodeKind => ({ case: "turn", value: { speaker } });
+
+  test("is never a row of the user's, and has none if it repeats the command or only remembers", () => {
+    const done: NodeKind[] = [
+      { case: "slash", value: { plugin: "p", name: "do", arguments: "fast the task" } },
+      sent("the task"),
+      sent("fast"),
+      turn("A"),
+      turn("B"),
+      turn("A"),
+      { case: "revision", value: { state: { a: "b" } } },
+      { case: "revision", value: { edits: { 2: "less" } } },
+      { case: "pluginNotice", value: { text: "Sandbox: all is well" } },
+    ];
+    expect(rows(play(asked, ...done.map((kind, i) => node(3 + i, kind)))).slice(1)).toMatchObject([
+      { kind: "slash" },
+      { kind: "sent", text: "fast" },
+      { seat: 0 },
+      { seat: 1 },
+      { seat: 0 },
+      { kind: "revision" },
+      { kind: "pluginNotice" },
+    ]);
+  });
+
+  test("has a status until its next, an empty one or the run's end", () => {
+    const status = (plugin: string, text: string): EventKind => ({ case: "status", value: { plugin, text } });
+    const live = play(asked, status("a", "1"), status("b", "1"), status("a", "2"), status("b", ""));
+    expect(live.statuses).toMatchObject([{ plugin: "a", text: "2" }]);
+    expect(play(live, node(3, end(RunState.DONE))).statuses).toEqual([]);
+  });
+});

@@ -6,6 +6,7 @@ import type { Question } from "../gen/sdk/pb/permission_pb";
 import {
   type Event,
   type Node,
+  type PluginStatus,
   type Retry,
   type RunStart,
   RunState,
@@ -36,6 +37,8 @@ export type Transcript = {
   calls: ReadonlyMap<string, { plugin: string; output: string }>;
   /** Those that wait for an answer, oldest first. */
   questions: readonly Question[];
+  /** The latest of each plugin that has one. */
+  statuses: readonly PluginStatus[];
   retry?: Retry;
   /** Set while the model's server is silent. */
   silence?: Waiting;
@@ -50,6 +53,7 @@ const noProgress = {
   reply: new Map(),
   calls: new Map(),
   questions: [],
+  statuses: [],
   ...heard,
 } satisfies Partial<Transcript>;
 
@@ -111,6 +115,10 @@ export function withEvent(transcript: Transcript, { kind }: Event): Transcript {
       return { ...transcript, questions: [...transcript.questions, kind.value] };
     case "answered":
       return { ...transcript, questions: transcript.questions.filter(({ id }) => id !== kind.value) };
+    case "status": {
+      const others = transcript.statuses.filter(({ plugin }) => plugin !== kind.value.plugin);
+      return { ...transcript, statuses: kind.value.text ? [...others, kind.value] : others };
+    }
     case "retry":
       return { ...transcript, ...heard, reply: noProgress.reply, retry: kind.value };
     case "waiting":
