@@ -2,7 +2,6 @@ package memory
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -54,7 +53,7 @@ var ErrNoGain = errors.New("it would make the context no smaller")
 // Accept checks a proposal, and returns the compaction that carries it out. The context may have
 // grown, or been cut by the host, since the task: a summary then joins what is there.
 func (c *Context) Accept(b Budget, task *pb.Task, proposal *pb.Proposal) (*pb.Compaction, error) {
-	if err := check(task, proposal); err != nil {
+	if err := task.Check(proposal); err != nil {
 		return nil, err
 	}
 	if task.GetSummary() != c.cut.GetSummary() {
@@ -82,29 +81,6 @@ func (c *Context) Accept(b Budget, task *pb.Task, proposal *pb.Proposal) (*pb.Co
 		return nil, ErrNoGain
 	}
 	return compaction, nil
-}
-
-func check(task *pb.Task, proposal *pb.Proposal) error {
-	entries := map[uint32]*pb.Entry{}
-	for _, e := range task.GetEntries() {
-		entries[e.GetNode()] = e
-	}
-	switch cut := proposal.GetCut(); {
-	case pb.Tokens(proposal.GetSummary()) > int(task.GetSummaryTokens()):
-		return fmt.Errorf("its summary is about %d tokens, and may be %d", pb.Tokens(proposal.GetSummary()), task.GetSummaryTokens())
-	case cut == 0 && proposal.GetSummary() != "":
-		return errors.New("it has a summary but no cut")
-	case cut > task.GetTail():
-		return fmt.Errorf("it cuts at node %d, within the latest messages, which stay whole", cut)
-	case cut != 0 && cut != task.GetTail() && !entries[cut].GetCanCut():
-		return fmt.Errorf("it cuts at node %d, which is no message, or would part a call from its result", cut)
-	}
-	for _, node := range proposal.GetMask() {
-		if entries[node].GetMaskable() == 0 || node >= task.GetTail() {
-			return fmt.Errorf("it masks node %d, which is not an old result that a stub would shorten", node)
-		}
-	}
-	return nil
 }
 
 // quote matches words that a summary puts in the user's mouth.
@@ -139,7 +115,7 @@ func plain(text string) string {
 
 // BranchSummary returns what to carry away from this context, which is of a branch that the user is leaving.
 func (c *Context) BranchSummary(b Budget, task *pb.Task, proposal *pb.Proposal) (*pb.BranchSummary, error) {
-	if err := check(task, proposal); err != nil {
+	if err := task.Check(proposal); err != nil {
 		return nil, err
 	}
 	if strings.TrimSpace(proposal.GetSummary()) == "" {

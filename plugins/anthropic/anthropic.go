@@ -2,8 +2,8 @@
 package anthropic
 
 import (
-	"github.com/skep-agent/skep/plugins/internal/endpoint"
 	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/endpoint"
 )
 
 const api = "anthropic-messages"

@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/genai"
 
-	"github.com/skep-agent/skep/plugins/internal/endpoint"
 	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/endpoint"
 )
 
 const api = "google-generative-ai"

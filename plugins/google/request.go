@@ -9,9 +9,9 @@ import (
 	"github.com/tidwall/gjson"
 	"google.golang.org/genai"
 
-	"github.com/skep-agent/skep/plugins/internal/endpoint"
 	"github.com/skep-agent/skep/plugins/internal/wire"
 	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/endpoint"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 

@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/skep-agent/skep/plugins/internal/endpoint"
 	"github.com/skep-agent/skep/plugins/internal/wire"
 	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/endpoint"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 

@@ -3,8 +3,8 @@ package openai
 import (
 	"cmp"
 
-	"github.com/skep-agent/skep/plugins/internal/endpoint"
 	"github.com/skep-agent/skep/plugins/internal/wire"
+	"github.com/skep-agent/skep/sdk/endpoint"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 

@@ -7,9 +7,9 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 	"github.com/openai/openai-go/v3/shared"
 
-	"github.com/skep-agent/skep/plugins/internal/endpoint"
 	"github.com/skep-agent/skep/plugins/internal/wire"
 	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/endpoint"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 

@@ -5,8 +5,8 @@
 package responses
 
 import (
-	"github.com/skep-agent/skep/plugins/internal/endpoint"
 	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/endpoint"
 )
 
 const api = "openai-responses"

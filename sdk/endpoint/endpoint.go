@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skep-agent/skep/plugins/internal/apierror"
 	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/apierror"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 

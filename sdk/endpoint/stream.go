@@ -13,8 +13,8 @@ import (
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
-	"github.com/skep-agent/skep/plugins/internal/apierror"
 	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/apierror"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 

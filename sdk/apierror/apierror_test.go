@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/skep-agent/skep/plugins/internal/apierror"
+	"github.com/skep-agent/skep/sdk/apierror"
 )
 
 func TestAFailureHasTheKindOfItsCauseWhateverItsStatus(t *testing.T) {
