@@ -13,11 +13,12 @@ endif
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: run build cli plugins desktop frontend dev generate test lint check-generated test-go test-ui test-tools \
-	bench bench-window test-live test-projects clean needs-sandbox needs-window needs-tests
+.PHONY: run build cli plugins desktop frontend dev generate test lint lint-python check-generated test-go test-ui test-tools \
+	bench bench-window test-live test-projects clean needs-sandbox needs-window needs-python needs-tests
 
 GOLANGCI_LINT := .tools/golangci-lint-2.15.0/golangci-lint
 WAILS := .tools/wails-2.17.1/wails
+PYTHON_TOOLS := .tools/python/bin
 BUF := frontend/node_modules/.bin/buf
 NPM := npm --prefix frontend
 MODULES := frontend/node_modules/.package-lock.json
@@ -67,13 +68,19 @@ generate: $(MODULES)
 
 test: needs-tests lint test-go test-ui
 
-lint: check-generated $(GOLANGCI_LINT) needs-window
+lint: check-generated lint-python $(GOLANGCI_LINT) needs-window
 	go mod tidy -diff
 	$(BUF) lint --config .config/buf.yaml
 	$(GOLANGCI_LINT) run --build-tags webkit2_41,live,projects,bench
 	GOOS=darwin go vet ./cmd/skep ./cmd/skep-init $(PLUGIN_MAINS)
 	$(NPM) run lint
 	$(NPM) run typecheck
+
+lint-python: needs-python $(PYTHON_TOOLS)/ruff
+	$(PYTHON_TOOLS)/ruff check --config .config/ruff.toml
+	$(PYTHON_TOOLS)/ruff format --check --config .config/ruff.toml sdk/examples/python
+	protoc --pyi_out=.tools/python sdk/pb/*.proto
+	$(PYTHON_TOOLS)/mypy --config-file .config/mypy.ini
 
 check-generated:
 	@rm -rf .tools/generated
@@ -128,12 +135,20 @@ needs-sandbox:
 needs-window: needs-sandbox
 	@.config/install-packages build-essential:gcc pkg-config:pkg-config libgtk-3-dev:gtk+-3.0.pc libwebkit2gtk-4.1-dev:webkit2gtk-4.1.pc
 
-needs-tests: needs-window
+needs-python:
+	@.config/install-packages python3-venv:ensurepip.py python3-grpcio:grpc.py python3-protobuf:google.protobuf.py \
+		protobuf-compiler:protoc libprotobuf-dev:protobuf.pc
+
+needs-tests: needs-window needs-python
 	@.config/install-packages curl:curl python3:python3 bsdutils:script procps:pgrep dbus-daemon:dbus-daemon dbus-bin:dbus-monitor x11-utils:xprop \
 		gnome-keyring:gnome-keyring-daemon chromium:chromium xvfb:Xvfb xdotool:xdotool xclip:xclip imagemagick:import
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(@D:.tools/golangci-lint-%=%)
+
+$(PYTHON_TOOLS)/ruff: .config/python-tools.txt | needs-python
+	/usr/bin/python3 -m venv --clear .tools/python
+	$(PYTHON_TOOLS)/pip install -q -r $<
 
 $(WAILS):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/wailsapp/wails/v2/cmd/wails@v$(@D:.tools/wails-%=%)

@@ -29,6 +29,14 @@ func Typed[Args any](run func(context.Context, *Call, Args) (*pb.ToolResult, err
 	}
 }
 
+// Text is [Typed] for a tool whose result is only text.
+func Text[Args any](run func(context.Context, *Call, Args) (string, error)) Tool {
+	return Typed(func(ctx context.Context, call *Call, args Args) (*pb.ToolResult, error) {
+		text, err := run(ctx, call, args)
+		return &pb.ToolResult{Text: text}, err
+	})
+}
+
 // A Call is one use of a tool.
 type Call struct {
 	*pb.ToolCall

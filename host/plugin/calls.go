@@ -13,11 +13,9 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
-
-// stopGrace is how long a stopped tool has to tidy up. Git, say, has its locks to remove.
-const stopGrace = 2 * time.Second
 
 // Call runs one of the plugin's tools, and hands what comes before the result to progress.
 // When it returns the tool has ended, even if ctx ended first.
@@ -41,7 +39,7 @@ func (i *Instance) Call(ctx context.Context, call *pb.CallRequest, progress func
 			_ = stream.CloseSend()
 		}()
 		select {
-		case <-time.After(stopGrace):
+		case <-time.After(sdk.StopTime):
 			i.Stop()
 		case <-streamCtx.Done():
 		}

@@ -6,44 +6,22 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
 // An Answer carries out a host call that the plugin's manifest permits.
 type Answer func(context.Context, *pb.HostCall) (*pb.HostReply, error)
 
-// terms returns the permission that a host call needs, and how many such one invocation may make.
-// Each limit is several times what honest work needs, and stops a plugin that would spend or ask without end.
-func terms(call *pb.HostCall, p sdk.Permissions) (permission string, permitted bool, what string, most int) {
-	switch call.GetKind().(type) {
-	case *pb.HostCall_Model:
-		return "model", p.Model, "questions to the model", 64
-	case *pb.HostCall_Turn:
-		return "turns", p.Turns, "turns", 100
-	case *pb.HostCall_Models:
-		return "turns", p.Turns, "lists of models", 100
-	case *pb.HostCall_Settings:
-		return "", true, "readings of its settings", 100
-	case *pb.HostCall_Form:
-		return "questions", p.Questions, "questions to the user", 50
-	case *pb.HostCall_Notice:
-		return "notices", p.Notices, "notices", 100
-	default:
-		return "notices", p.Notices, "changes of status", 10_000
-	}
-}
-
 // answerer returns how to reply to the host calls of one invocation. Its error ends that.
 func (i *Instance) answerer(answer Answer) func(context.Context, *pb.HostCall) (*pb.HostReply, error) {
 	plugin, made := i.spec.Plugin, map[string]int{}
 	return func(ctx context.Context, call *pb.HostCall) (*pb.HostReply, error) {
-		permission, permitted, what, most := terms(call, plugin.Permissions)
-		if made[what]++; made[what] > most {
-			return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_UNSPECIFIED, "The %s plugin passed its limit of %d %s.", plugin.Name, most, what)
+		terms := plugin.Permissions.Terms(call)
+		if made[terms.What]++; made[terms.What] > terms.Most {
+			return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_UNSPECIFIED, "The %s plugin passed its limit of %d %s.", plugin.Name, terms.Most, terms.What)
 		}
-		if !permitted {
-			return &pb.HostReply{Error: pb.Setupf("Its manifest doesn't have the %q permission.", permission)}, nil
+		if !terms.Permitted {
+			return &pb.HostReply{Error: pb.Setupf("Its manifest doesn't have the %q permission.", terms.Permission)}, nil
 		}
 		reply, err := answer(ctx, call)
 		if err != nil {

@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"google.golang.org/grpc"
 
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -57,8 +59,8 @@ func NewSupervisor(state string, log hclog.Logger, timing Timing) *Supervisor {
 		Handshake: cmp.Or(timing.Handshake, 15*time.Second),
 		Idle:      cmp.Or(timing.Idle, 10*time.Minute),
 		Backoff:   cmp.Or(timing.Backoff, 200*time.Millisecond),
-		Strategy:  cmp.Or(timing.Strategy, 30*time.Second),
-		Hook:      cmp.Or(timing.Hook, 10*time.Second),
+		Strategy:  cmp.Or(timing.Strategy, sdk.StrategyTime),
+		Hook:      cmp.Or(timing.Hook, sdk.HookTime),
 	}}
 	s.ctx, s.close = context.WithCancel(context.Background())
 	return s
@@ -272,6 +274,15 @@ func (i *Instance) ready(ctx context.Context) (*process, error) {
 func (i *Instance) Ping(ctx context.Context) error {
 	_, err := i.ready(ctx)
 	return err
+}
+
+// Conn waits until the instance can take calls, and returns the connection to that one process.
+func (i *Instance) Conn(ctx context.Context) (*grpc.ClientConn, error) {
+	p, err := i.ready(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.conn, nil
 }
 
 // succeeded notes a finished call.

@@ -3,6 +3,7 @@ package pb
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Check returns why the host would refuse a proposal for the task, if it would.
@@ -27,4 +28,12 @@ func (t *Task) Check(proposal *Proposal) error {
 		}
 	}
 	return nil
+}
+
+// Old returns the entries before the tail, which are those that a proposal may cut or mask.
+func (t *Task) Old() []*Entry {
+	if i := slices.IndexFunc(t.GetEntries(), func(e *Entry) bool { return e.GetNode() >= t.GetTail() }); i >= 0 {
+		return t.GetEntries()[:i]
+	}
+	return t.GetEntries()
 }

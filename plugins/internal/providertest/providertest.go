@@ -3,20 +3,15 @@ package providertest
 
 import (
 	"fmt"
-	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/skep-agent/skep/plugins/internal/tooltest"
 	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
+	"github.com/skep-agent/skep/sdk/plugintest"
 	"github.com/skep-agent/skep/sdk/scripted"
 )
 
@@ -30,27 +25,11 @@ type Rig struct {
 // Serve runs a plugin until the test ends. Base is the path of the model's base URL.
 func Serve(t testing.TB, plugin func() sdk.Plugin, base string) *Rig {
 	r := &Rig{t: t}
-	dir, err := os.MkdirTemp("", "skep")
-	tooltest.Must(t, err)
-	listen := func(name string) net.Listener {
-		listener, err := net.Listen("unix", filepath.Join(dir, name))
-		tooltest.Must(t, err)
-		return listener
-	}
-	toModel, toPlugin := listen("gateway"), listen("plugin")
-	t.Setenv(sdk.GatewayEnv, toModel.Addr().String())
-	model := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	plugintest.ServeGateway(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		req.URL.Path = base + req.URL.Path
 		r.ServeHTTP(w, req)
-	})}
-	server := grpc.NewServer()
-	plugin().Register(server)
-	go func() { _ = model.Serve(toModel) }()
-	go func() { _ = server.Serve(toPlugin) }()
-	conn, err := grpc.NewClient("unix:"+toPlugin.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	tooltest.Must(t, err)
-	t.Cleanup(func() { _, _, _ = conn.Close(), model.Close(), os.RemoveAll(dir); server.Stop() })
-	r.client = pb.NewProviderServiceClient(conn)
+	}))
+	r.client = pb.NewProviderServiceClient(plugintest.Dial(t, plugin().Register))
 	return r
 }
 

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,11 +14,10 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
+	"github.com/skep-agent/skep/sdk/plugintest"
 )
 
 // Args are a call's arguments.
@@ -39,19 +36,7 @@ type Client struct {
 // Serve serves p on a unix socket until the test ends.
 func Serve(t testing.TB, p sdk.Plugin) *Client {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "skep") // A test's name can be too long for a socket's path.
-	Must(t, err)
-	t.Cleanup(func() { os.RemoveAll(dir) })
-	listener, err := net.Listen("unix", filepath.Join(dir, "socket"))
-	Must(t, err)
-	server := grpc.NewServer(grpc.MaxRecvMsgSize(sdk.MaxMessageSize), grpc.WaitForHandlers(true))
-	p.Register(server)
-	go server.Serve(listener) //nolint:errcheck // Calls fail if it does.
-	t.Cleanup(server.Stop)
-	conn, err := grpc.NewClient("unix:"+listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	Must(t, err)
-	t.Cleanup(func() { conn.Close() })
-	return &Client{t: t, tools: pb.NewToolServiceClient(conn), State: map[string]string{}}
+	return &Client{t: t, tools: pb.NewToolServiceClient(plugintest.Dial(t, p.Register)), State: map[string]string{}}
 }
 
 // Stream makes a call, and hands its live output to show. The result has its whole text.
