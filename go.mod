@@ -7,6 +7,8 @@ ignore ./frontend/node_modules
 require (
 	charm.land/catwalk v0.52.1
 	connectrpc.com/connect v1.21.1
+	github.com/JohannesKaufmann/dom v0.3.1
+	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/anthropics/anthropic-sdk-go v1.84.0
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bep/imagemeta v1.2.1

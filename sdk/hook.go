@@ -40,6 +40,9 @@ type SlashSpec struct {
 	Description string `json:"description"`
 	// Hint says what may follow it.
 	Hint string `json:"hint,omitempty"`
+	// Choices names an object in the plugin's settings. Each of its keys is offered
+	// as the command's first word, with the "description" that is under it.
+	Choices string `json:"choices,omitempty"`
 }
 
 func checkHooks(hooks []HookSpec) error {

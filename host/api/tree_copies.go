@@ -23,7 +23,7 @@ func (s *Service) Fork(ctx context.Context, req *apipb.ForkRequest) (*apipb.Fork
 		if err != nil {
 			return nil, err
 		}
-		if resp.Draft = turn.GetMessage(); resp.GetDraft().GetRole() != pb.Role_ROLE_USER {
+		if resp.Draft = turn.Own(); resp.GetDraft() == nil {
 			return nil, pb.BadRequestf("Node %d is not a message of yours.", turn.GetId()).
 				WithFix("`skep session tree` shows which are.")
 		}

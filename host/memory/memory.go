@@ -38,6 +38,7 @@ type Context struct {
 	// state is what each plugin remembers, and instructions the nested ones that the model has.
 	state        map[string]map[string]string
 	instructions map[string]string
+	urls         []string
 }
 
 // An entry is one message.
@@ -96,6 +97,7 @@ func (c *Context) scratch() *Context {
 func (c *Context) Add(node *pb.Node) {
 	id := node.GetId()
 	told := func(text string) { c.push(entry{node: id, start: id}, pb.UserMessage(text)) }
+	c.urls = append(c.urls, node.GetUrls()...)
 	switch c.last = id; kind := node.GetKind().(type) {
 	case *pb.Node_Prompt:
 		c.setPrompt(kind.Prompt)
@@ -145,6 +147,9 @@ func (c *Context) Add(node *pb.Node) {
 		}
 	}
 }
+
+// URLs returns those that the user typed, on as much of the path as was read.
+func (c *Context) URLs() []string { return slices.Clip(c.urls) }
 
 func (c *Context) setPrompt(prompt *pb.Prompt) {
 	c.prompt, c.gauge.prompt, c.gauge.slack = prompt, estimatePrompt(prompt), 0

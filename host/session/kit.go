@@ -51,6 +51,8 @@ type Run interface {
 	Spend(*pb.Usage)
 	// Turn is only for a slash command or a hook on the run's end.
 	Turn(context.Context, *pb.Turn) (reply string, err error)
+	// URLs returns those that the user has typed on this branch.
+	URLs() []string
 	// Head returns the run's latest node, once that is committed.
 	Head() (uint32, error)
 }

@@ -30,6 +30,12 @@ func (r *run) State(plugin string) map[string]string {
 	return maps.Clone(r.context.State(plugin))
 }
 
+func (r *run) URLs() []string {
+	r.logging.Lock()
+	defer r.logging.Unlock()
+	return r.context.URLs()
+}
+
 // slash runs a plugin's command, and reports whether it has left a message for the model.
 func (r *run) slash(ctx context.Context, call *pb.SlashCall) (asked bool) {
 	r.mishap = nil

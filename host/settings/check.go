@@ -32,14 +32,14 @@ type checker struct {
 }
 
 func (c *checker) value(node hujson.Value, k *key, path []string, in layer) *pb.Error {
-	if object, ok := node.Value.(*hujson.Object); ok && k.kind == "object" {
+	if object, ok := node.Value.(*hujson.Object); ok && (k.kind == "object" || k.kind == "") {
 		return c.object(object, k, path, in)
 	}
 	if node.Value.Kind() == 'n' && path != nil {
 		return nil // null says nothing.
 	}
 	value, ok := k.read(node.Value)
-	if ok {
+	if ok || k.kind == "" && value != nil {
 		if k.set != nil && value != "" {
 			c.values = append(c.values, Value{path, value, c.path, k, in})
 		}
@@ -72,6 +72,8 @@ func (c *checker) object(object *hujson.Object, k *key, path []string, in layer)
 		child, childIn := k.each, in
 		if i := slices.IndexFunc(k.keys, func(known key) bool { return known.name == name }); i >= 0 {
 			child = &k.keys[i]
+		} else if k.kind == "" {
+			child = k
 		} else if child != nil {
 			childIn = cmp.Or(child.in, in)
 		}
@@ -167,5 +169,6 @@ func (k key) wants() string {
 	}
 	return map[string]string{
 		"string": "text in double quotes", "boolean": "true or false", "array": `a list of texts, such as ["a", "b"]`, "object": "an object in { }",
+		"": "text, a number, true, false, a list of texts or an object",
 	}[k.kind]
 }

@@ -21,7 +21,7 @@ const (
 // A key is one setting, or an object of them. The checks, the layering and the schema all come from it.
 type key struct {
 	name, about string
-	// kind is the type, in JSON Schema's words.
+	// kind is the type, in JSON Schema's words. Empty is any, and then an object's members are of any type too.
 	kind string
 	// in is where it can be written. Zero is wherever its object can.
 	in layer
@@ -50,6 +50,22 @@ func to[T any](field func(*Settings) *T) func(*Settings, []string, any) {
 
 func toInt(field func(*Settings) *int) func(*Settings, []string, any) {
 	return func(s *Settings, _ []string, value any) { *field(s) = int(value.(float64)) }
+}
+
+func setForPlugin(s *Settings, path []string, value any) {
+	if s.Plugins == nil {
+		s.Plugins = map[string]any{}
+	}
+	object := s.Plugins
+	for _, name := range path[1 : len(path)-1] {
+		inner, ok := object[name].(map[string]any)
+		if !ok {
+			inner = map[string]any{}
+			object[name] = inner
+		}
+		object = inner
+	}
+	object[path[len(path)-1]] = value
 }
 
 // lower takes zero as no limit.
@@ -130,6 +146,8 @@ var choices = []key{
 		{name: "setup", kind: "string", in: inProject | perProject, about: "A command to run there first, in the sandbox. A project's own holds once the user approves.",
 			set: to(func(s *Settings) *string { return &s.Worktree.Setup }), ask: to(func(s *Settings) *string { return &s.Request.Setup })},
 	}},
+	{name: "plugins", kind: "object", in: usersOnly, about: "Each plugin's own settings, by its name. That plugin alone reads and checks them.",
+		each: &key{kind: "object", each: &key{set: setForPlugin}}},
 	{name: "unconfinedShell", kind: "boolean", in: perProject, about: "Runs this project's commands with no sandbox.",
 		set: to(func(s *Settings) *bool { return &s.UnconfinedShell })},
 	{name: "permissions", kind: "object", in: inProject, keys: permissionKeys(), about: "Grants that the project asks for. They hold once the user approves."},

@@ -19,6 +19,9 @@ func Schema(project bool) []byte {
 }
 
 func (k key) schema(in layer) map[string]any {
+	if k.kind == "" {
+		return map[string]any{}
+	}
 	schema := map[string]any{"type": k.kind}
 	if k.about != "" {
 		schema["description"] = k.about

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -40,6 +41,8 @@ type Settings struct {
 	Compaction  Compaction
 	Checkpoints Checkpoints
 	Worktree    Worktree
+	// Plugins has an object for each plugin that the user has settings for.
+	Plugins map[string]any
 	// Request is what the project's own file asks for. None of it holds until the user trusts it.
 	Request Request
 }
@@ -78,6 +81,12 @@ type Worktree struct {
 	// Copy has globs for the ignored files to copy, and Setup is a command to run there.
 	Copy  []string
 	Setup string
+}
+
+// For returns a plugin's own settings: the user's, over those of its manifest.
+func (s Settings) For(plugin string, usual sdk.Settings) sdk.Settings {
+	own, _ := s.Plugins[plugin].(map[string]any)
+	return usual.With(own)
 }
 
 // ProjectFile is the path of a project's settings, within it.

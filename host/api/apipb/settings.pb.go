@@ -76,7 +76,9 @@ type GetSettingsResponse struct {
 	Settings map[string]*Setting `protobuf:"bytes,2,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Tools    []*InstalledTool    `protobuf:"bytes,3,rep,name=tools,proto3" json:"tools,omitempty"`
 	// All that are installed.
-	Strategies    []string `protobuf:"bytes,4,rep,name=strategies,proto3" json:"strategies,omitempty"`
+	Strategies []string `protobuf:"bytes,4,rep,name=strategies,proto3" json:"strategies,omitempty"`
+	// Of each plugin whose manifest has settings, by its name.
+	Plugins       map[string]*PluginSettings `protobuf:"bytes,5,rep,name=plugins,proto3" json:"plugins,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -139,6 +141,68 @@ func (x *GetSettingsResponse) GetStrategies() []string {
 	return nil
 }
 
+func (x *GetSettingsResponse) GetPlugins() map[string]*PluginSettings {
+	if x != nil {
+		return x.Plugins
+	}
+	return nil
+}
+
+// Each is a JSON object.
+type PluginSettings struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What the plugin gets.
+	Json string `protobuf:"bytes,1,opt,name=json,proto3" json:"json,omitempty"`
+	// What its manifest says.
+	Usual         string `protobuf:"bytes,2,opt,name=usual,proto3" json:"usual,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PluginSettings) Reset() {
+	*x = PluginSettings{}
+	mi := &file_host_api_apipb_settings_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PluginSettings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PluginSettings) ProtoMessage() {}
+
+func (x *PluginSettings) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_settings_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PluginSettings.ProtoReflect.Descriptor instead.
+func (*PluginSettings) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *PluginSettings) GetJson() string {
+	if x != nil {
+		return x.Json
+	}
+	return ""
+}
+
+func (x *PluginSettings) GetUsual() string {
+	if x != nil {
+		return x.Usual
+	}
+	return ""
+}
+
 type Setting struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Json  string                 `protobuf:"bytes,1,opt,name=json,proto3" json:"json,omitempty"`
@@ -150,7 +214,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_host_api_apipb_settings_proto_msgTypes[2]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -162,7 +226,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_settings_proto_msgTypes[2]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -175,7 +239,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{2}
+	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Setting) GetJson() string {
@@ -204,7 +268,7 @@ type InstalledTool struct {
 
 func (x *InstalledTool) Reset() {
 	*x = InstalledTool{}
-	mi := &file_host_api_apipb_settings_proto_msgTypes[3]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -216,7 +280,7 @@ func (x *InstalledTool) String() string {
 func (*InstalledTool) ProtoMessage() {}
 
 func (x *InstalledTool) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_settings_proto_msgTypes[3]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -229,7 +293,7 @@ func (x *InstalledTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstalledTool.ProtoReflect.Descriptor instead.
 func (*InstalledTool) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{3}
+	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *InstalledTool) GetName() string {
@@ -267,7 +331,7 @@ type SetSettingRequest struct {
 
 func (x *SetSettingRequest) Reset() {
 	*x = SetSettingRequest{}
-	mi := &file_host_api_apipb_settings_proto_msgTypes[4]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -279,7 +343,7 @@ func (x *SetSettingRequest) String() string {
 func (*SetSettingRequest) ProtoMessage() {}
 
 func (x *SetSettingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_settings_proto_msgTypes[4]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -292,7 +356,7 @@ func (x *SetSettingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetSettingRequest.ProtoReflect.Descriptor instead.
 func (*SetSettingRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{4}
+	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SetSettingRequest) GetPath() []string {
@@ -326,7 +390,7 @@ type SetSettingResponse struct {
 
 func (x *SetSettingResponse) Reset() {
 	*x = SetSettingResponse{}
-	mi := &file_host_api_apipb_settings_proto_msgTypes[5]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -338,7 +402,7 @@ func (x *SetSettingResponse) String() string {
 func (*SetSettingResponse) ProtoMessage() {}
 
 func (x *SetSettingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_settings_proto_msgTypes[5]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -351,7 +415,7 @@ func (x *SetSettingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetSettingResponse.ProtoReflect.Descriptor instead.
 func (*SetSettingResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{5}
+	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SetSettingResponse) GetInstead() *Setting {
@@ -374,7 +438,7 @@ type OpenFileRequest struct {
 
 func (x *OpenFileRequest) Reset() {
 	*x = OpenFileRequest{}
-	mi := &file_host_api_apipb_settings_proto_msgTypes[6]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -386,7 +450,7 @@ func (x *OpenFileRequest) String() string {
 func (*OpenFileRequest) ProtoMessage() {}
 
 func (x *OpenFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_settings_proto_msgTypes[6]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -399,7 +463,7 @@ func (x *OpenFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenFileRequest.ProtoReflect.Descriptor instead.
 func (*OpenFileRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{6}
+	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *OpenFileRequest) GetProject() string {
@@ -431,7 +495,7 @@ type OpenFileResponse struct {
 
 func (x *OpenFileResponse) Reset() {
 	*x = OpenFileResponse{}
-	mi := &file_host_api_apipb_settings_proto_msgTypes[7]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -443,7 +507,7 @@ func (x *OpenFileResponse) String() string {
 func (*OpenFileResponse) ProtoMessage() {}
 
 func (x *OpenFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_settings_proto_msgTypes[7]
+	mi := &file_host_api_apipb_settings_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -456,7 +520,7 @@ func (x *OpenFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenFileResponse.ProtoReflect.Descriptor instead.
 func (*OpenFileResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{7}
+	return file_host_api_apipb_settings_proto_rawDescGZIP(), []int{8}
 }
 
 var File_host_api_apipb_settings_proto protoreflect.FileDescriptor
@@ -465,17 +529,24 @@ const file_host_api_apipb_settings_proto_rawDesc = "" +
 	"\n" +
 	"\x1dhost/api/apipb/settings.proto\x12\vskep.api.v1\".\n" +
 	"\x12GetSettingsRequest\x12\x18\n" +
-	"\aproject\x18\x01 \x01(\tR\aproject\"\x9a\x02\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\"\xbc\x03\n" +
 	"\x13GetSettingsResponse\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12J\n" +
 	"\bsettings\x18\x02 \x03(\v2..skep.api.v1.GetSettingsResponse.SettingsEntryR\bsettings\x120\n" +
 	"\x05tools\x18\x03 \x03(\v2\x1a.skep.api.v1.InstalledToolR\x05tools\x12\x1e\n" +
 	"\n" +
 	"strategies\x18\x04 \x03(\tR\n" +
-	"strategies\x1aQ\n" +
+	"strategies\x12G\n" +
+	"\aplugins\x18\x05 \x03(\v2-.skep.api.v1.GetSettingsResponse.PluginsEntryR\aplugins\x1aQ\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
-	"\x05value\x18\x02 \x01(\v2\x14.skep.api.v1.SettingR\x05value:\x028\x01\"1\n" +
+	"\x05value\x18\x02 \x01(\v2\x14.skep.api.v1.SettingR\x05value:\x028\x01\x1aW\n" +
+	"\fPluginsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
+	"\x05value\x18\x02 \x01(\v2\x1b.skep.api.v1.PluginSettingsR\x05value:\x028\x01\":\n" +
+	"\x0ePluginSettings\x12\x12\n" +
+	"\x04json\x18\x01 \x01(\tR\x04json\x12\x14\n" +
+	"\x05usual\x18\x02 \x01(\tR\x05usual\"1\n" +
 	"\aSetting\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\tR\x04json\x12\x12\n" +
 	"\x04file\x18\x02 \x01(\tR\x04file\"]\n" +
@@ -507,28 +578,32 @@ func file_host_api_apipb_settings_proto_rawDescGZIP() []byte {
 	return file_host_api_apipb_settings_proto_rawDescData
 }
 
-var file_host_api_apipb_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_host_api_apipb_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_host_api_apipb_settings_proto_goTypes = []any{
 	(*GetSettingsRequest)(nil),  // 0: skep.api.v1.GetSettingsRequest
 	(*GetSettingsResponse)(nil), // 1: skep.api.v1.GetSettingsResponse
-	(*Setting)(nil),             // 2: skep.api.v1.Setting
-	(*InstalledTool)(nil),       // 3: skep.api.v1.InstalledTool
-	(*SetSettingRequest)(nil),   // 4: skep.api.v1.SetSettingRequest
-	(*SetSettingResponse)(nil),  // 5: skep.api.v1.SetSettingResponse
-	(*OpenFileRequest)(nil),     // 6: skep.api.v1.OpenFileRequest
-	(*OpenFileResponse)(nil),    // 7: skep.api.v1.OpenFileResponse
-	nil,                         // 8: skep.api.v1.GetSettingsResponse.SettingsEntry
+	(*PluginSettings)(nil),      // 2: skep.api.v1.PluginSettings
+	(*Setting)(nil),             // 3: skep.api.v1.Setting
+	(*InstalledTool)(nil),       // 4: skep.api.v1.InstalledTool
+	(*SetSettingRequest)(nil),   // 5: skep.api.v1.SetSettingRequest
+	(*SetSettingResponse)(nil),  // 6: skep.api.v1.SetSettingResponse
+	(*OpenFileRequest)(nil),     // 7: skep.api.v1.OpenFileRequest
+	(*OpenFileResponse)(nil),    // 8: skep.api.v1.OpenFileResponse
+	nil,                         // 9: skep.api.v1.GetSettingsResponse.SettingsEntry
+	nil,                         // 10: skep.api.v1.GetSettingsResponse.PluginsEntry
 }
 var file_host_api_apipb_settings_proto_depIdxs = []int32{
-	8, // 0: skep.api.v1.GetSettingsResponse.settings:type_name -> skep.api.v1.GetSettingsResponse.SettingsEntry
-	3, // 1: skep.api.v1.GetSettingsResponse.tools:type_name -> skep.api.v1.InstalledTool
-	2, // 2: skep.api.v1.SetSettingResponse.instead:type_name -> skep.api.v1.Setting
-	2, // 3: skep.api.v1.GetSettingsResponse.SettingsEntry.value:type_name -> skep.api.v1.Setting
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	9,  // 0: skep.api.v1.GetSettingsResponse.settings:type_name -> skep.api.v1.GetSettingsResponse.SettingsEntry
+	4,  // 1: skep.api.v1.GetSettingsResponse.tools:type_name -> skep.api.v1.InstalledTool
+	10, // 2: skep.api.v1.GetSettingsResponse.plugins:type_name -> skep.api.v1.GetSettingsResponse.PluginsEntry
+	3,  // 3: skep.api.v1.SetSettingResponse.instead:type_name -> skep.api.v1.Setting
+	3,  // 4: skep.api.v1.GetSettingsResponse.SettingsEntry.value:type_name -> skep.api.v1.Setting
+	2,  // 5: skep.api.v1.GetSettingsResponse.PluginsEntry.value:type_name -> skep.api.v1.PluginSettings
+	6,  // [6:6] is the sub-list for method output_type
+	6,  // [6:6] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_host_api_apipb_settings_proto_init() }
@@ -542,7 +617,7 @@ func file_host_api_apipb_settings_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_host_api_apipb_settings_proto_rawDesc), len(file_host_api_apipb_settings_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file host/api/apipb/settings.proto.
  */
 export const file_host_api_apipb_settings: GenFile = /*@__PURE__*/
-  fileDesc("Ch1ob3N0L2FwaS9hcGlwYi9zZXR0aW5ncy5wcm90bxILc2tlcC5hcGkudjEiJQoSR2V0U2V0dGluZ3NSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAki6wEKE0dldFNldHRpbmdzUmVzcG9uc2USDAoEcGF0aBgBIAEoCRJACghzZXR0aW5ncxgCIAMoCzIuLnNrZXAuYXBpLnYxLkdldFNldHRpbmdzUmVzcG9uc2UuU2V0dGluZ3NFbnRyeRIpCgV0b29scxgDIAMoCzIaLnNrZXAuYXBpLnYxLkluc3RhbGxlZFRvb2wSEgoKc3RyYXRlZ2llcxgEIAMoCRpFCg1TZXR0aW5nc0VudHJ5EgsKA2tleRgBIAEoCRIjCgV2YWx1ZRgCIAEoCzIULnNrZXAuYXBpLnYxLlNldHRpbmc6AjgBIiUKB1NldHRpbmcSDAoEanNvbhgBIAEoCRIMCgRmaWxlGAIgASgJIkIKDUluc3RhbGxlZFRvb2wSDAoEbmFtZRgBIAEoCRIOCgZwbHVnaW4YAiABKAkSEwoLZGVzY3JpcHRpb24YAyABKAkiQAoRU2V0U2V0dGluZ1JlcXVlc3QSDAoEcGF0aBgBIAMoCRIMCgRqc29uGAIgASgJEg8KB3Byb2plY3QYAyABKAkiOwoSU2V0U2V0dGluZ1Jlc3BvbnNlEiUKB2luc3RlYWQYASABKAsyFC5za2VwLmFwaS52MS5TZXR0aW5nIj4KD09wZW5GaWxlUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEgwKBHBhdGgYAiABKAkSDAoEbGluZRgDIAEoDSISChBPcGVuRmlsZVJlc3BvbnNlQitaKWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL2hvc3QvYXBpL2FwaXBiYgZwcm90bzM");
+  fileDesc("Ch1ob3N0L2FwaS9hcGlwYi9zZXR0aW5ncy5wcm90bxILc2tlcC5hcGkudjEiJQoSR2V0U2V0dGluZ3NSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAki+AIKE0dldFNldHRpbmdzUmVzcG9uc2USDAoEcGF0aBgBIAEoCRJACghzZXR0aW5ncxgCIAMoCzIuLnNrZXAuYXBpLnYxLkdldFNldHRpbmdzUmVzcG9uc2UuU2V0dGluZ3NFbnRyeRIpCgV0b29scxgDIAMoCzIaLnNrZXAuYXBpLnYxLkluc3RhbGxlZFRvb2wSEgoKc3RyYXRlZ2llcxgEIAMoCRI+CgdwbHVnaW5zGAUgAygLMi0uc2tlcC5hcGkudjEuR2V0U2V0dGluZ3NSZXNwb25zZS5QbHVnaW5zRW50cnkaRQoNU2V0dGluZ3NFbnRyeRILCgNrZXkYASABKAkSIwoFdmFsdWUYAiABKAsyFC5za2VwLmFwaS52MS5TZXR0aW5nOgI4ARpLCgxQbHVnaW5zRW50cnkSCwoDa2V5GAEgASgJEioKBXZhbHVlGAIgASgLMhsuc2tlcC5hcGkudjEuUGx1Z2luU2V0dGluZ3M6AjgBIi0KDlBsdWdpblNldHRpbmdzEgwKBGpzb24YASABKAkSDQoFdXN1YWwYAiABKAkiJQoHU2V0dGluZxIMCgRqc29uGAEgASgJEgwKBGZpbGUYAiABKAkiQgoNSW5zdGFsbGVkVG9vbBIMCgRuYW1lGAEgASgJEg4KBnBsdWdpbhgCIAEoCRITCgtkZXNjcmlwdGlvbhgDIAEoCSJAChFTZXRTZXR0aW5nUmVxdWVzdBIMCgRwYXRoGAEgAygJEgwKBGpzb24YAiABKAkSDwoHcHJvamVjdBgDIAEoCSI7ChJTZXRTZXR0aW5nUmVzcG9uc2USJQoHaW5zdGVhZBgBIAEoCzIULnNrZXAuYXBpLnYxLlNldHRpbmciPgoPT3BlbkZpbGVSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSDAoEcGF0aBgCIAEoCRIMCgRsaW5lGAMgASgNIhIKEE9wZW5GaWxlUmVzcG9uc2VCK1opZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvaG9zdC9hcGkvYXBpcGJiBnByb3RvMw");
 
 /**
  * @generated from message skep.api.v1.GetSettingsRequest
@@ -62,6 +62,13 @@ export type GetSettingsResponse = Message<"skep.api.v1.GetSettingsResponse"> & {
    * @generated from field: repeated string strategies = 4;
    */
   strategies: string[];
+
+  /**
+   * Of each plugin whose manifest has settings, by its name.
+   *
+   * @generated from field: map<string, skep.api.v1.PluginSettings> plugins = 5;
+   */
+  plugins: { [key: string]: PluginSettings };
 };
 
 /**
@@ -70,6 +77,34 @@ export type GetSettingsResponse = Message<"skep.api.v1.GetSettingsResponse"> & {
  */
 export const GetSettingsResponseSchema: GenMessage<GetSettingsResponse> = /*@__PURE__*/
   messageDesc(file_host_api_apipb_settings, 1);
+
+/**
+ * Each is a JSON object.
+ *
+ * @generated from message skep.api.v1.PluginSettings
+ */
+export type PluginSettings = Message<"skep.api.v1.PluginSettings"> & {
+  /**
+   * What the plugin gets.
+   *
+   * @generated from field: string json = 1;
+   */
+  json: string;
+
+  /**
+   * What its manifest says.
+   *
+   * @generated from field: string usual = 2;
+   */
+  usual: string;
+};
+
+/**
+ * Describes the message skep.api.v1.PluginSettings.
+ * Use `create(PluginSettingsSchema)` to create a new message.
+ */
+export const PluginSettingsSchema: GenMessage<PluginSettings> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_settings, 2);
 
 /**
  * @generated from message skep.api.v1.Setting
@@ -93,7 +128,7 @@ export type Setting = Message<"skep.api.v1.Setting"> & {
  * Use `create(SettingSchema)` to create a new message.
  */
 export const SettingSchema: GenMessage<Setting> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_settings, 2);
+  messageDesc(file_host_api_apipb_settings, 3);
 
 /**
  * @generated from message skep.api.v1.InstalledTool
@@ -122,7 +157,7 @@ export type InstalledTool = Message<"skep.api.v1.InstalledTool"> & {
  * Use `create(InstalledToolSchema)` to create a new message.
  */
 export const InstalledToolSchema: GenMessage<InstalledTool> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_settings, 3);
+  messageDesc(file_host_api_apipb_settings, 4);
 
 /**
  * @generated from message skep.api.v1.SetSettingRequest
@@ -155,7 +190,7 @@ export type SetSettingRequest = Message<"skep.api.v1.SetSettingRequest"> & {
  * Use `create(SetSettingRequestSchema)` to create a new message.
  */
 export const SetSettingRequestSchema: GenMessage<SetSettingRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_settings, 4);
+  messageDesc(file_host_api_apipb_settings, 5);
 
 /**
  * @generated from message skep.api.v1.SetSettingResponse
@@ -174,7 +209,7 @@ export type SetSettingResponse = Message<"skep.api.v1.SetSettingResponse"> & {
  * Use `create(SetSettingResponseSchema)` to create a new message.
  */
 export const SetSettingResponseSchema: GenMessage<SetSettingResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_settings, 5);
+  messageDesc(file_host_api_apipb_settings, 6);
 
 /**
  * @generated from message skep.api.v1.OpenFileRequest
@@ -205,7 +240,7 @@ export type OpenFileRequest = Message<"skep.api.v1.OpenFileRequest"> & {
  * Use `create(OpenFileRequestSchema)` to create a new message.
  */
 export const OpenFileRequestSchema: GenMessage<OpenFileRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_settings, 6);
+  messageDesc(file_host_api_apipb_settings, 7);
 
 /**
  * @generated from message skep.api.v1.OpenFileResponse
@@ -218,5 +253,5 @@ export type OpenFileResponse = Message<"skep.api.v1.OpenFileResponse"> & {
  * Use `create(OpenFileResponseSchema)` to create a new message.
  */
 export const OpenFileResponseSchema: GenMessage<OpenFileResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_settings, 7);
+  messageDesc(file_host_api_apipb_settings, 8);
 
