@@ -115,14 +115,15 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-export const test = base.extend<{ desktop: Desktop }>({
-  desktop: async ({ world }, provide, info) => {
+export const test = base.extend<{ desktop: Desktop; screenSize: string }>({
+  screenSize: ["1200x800", { option: true }],
+  desktop: async ({ world, screenSize }, provide, info) => {
     const display = new Program("Xvfb", [
       "-displayfd",
       "1",
       "-screen",
       "0",
-      "1200x800x24",
+      `${screenSize}x24`,
       "-nolisten",
       "tcp",
       // Other displays can't be seen from this network, so a socket file might replace one of theirs.
