@@ -78,10 +78,7 @@ func Open(options Options) (_ *Host, err error) {
 	g.Scratch, g.Store = scratch.dir, db
 	g.Supervisor = plugin.NewSupervisor(scratch.dir, log.Named("plugin"), plugin.Timing{})
 	g.Gateway = gateway.New(log.Named("gateway"))
-	equipment := &equip.Equipment{
-		Guard:   g,
-		Plugins: sync.OnceValues(func() ([]*plugin.Plugin, error) { return plugin.Find(filepath.Join(install, "plugins")) }),
-	}
+	equipment := &equip.Equipment{Guard: g, Library: newLibrary(g)}
 	sessions := session.New(db, equipment, log.Named("session"))
 	g.Notify = sessions.Notify
 	h.closers = append(h.closers, func() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 
 	"github.com/skep-agent/skep/sdk/pb"
@@ -37,6 +38,27 @@ func Gateway() *http.Client {
 			ReadBufferSize:     64 << 10,
 		}},
 	}
+}
+
+// HTTP returns the client for the hosts in the manifest. The host adds TLS, and checks each
+// request, so each redirect too. If it refuses one or can't connect, the error wraps a [*pb.Error].
+func HTTP() *http.Client { return &http.Client{Transport: webTransport{Gateway().Transport}} }
+
+// A webTransport names the whole URL in its request line, as to a proxy, but never asks for a tunnel.
+type webTransport struct{ http.RoundTripper }
+
+func (t webTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if os.Getenv(GatewayEnv) == "" {
+		return nil, pb.Setupf("This plugin has no network.").WithFix(`Name its "hosts" among the permissions in its manifest.`)
+	}
+	whole := url.URL{Scheme: req.URL.Scheme, Host: req.URL.Host}
+	sent := req.WithContext(req.Context())
+	sent.URL = &url.URL{Scheme: "http", Host: "gateway", Opaque: whole.String() + req.URL.RequestURI()}
+	resp, err := t.RoundTripper.RoundTrip(sent)
+	if err == nil {
+		resp.Request = req
+	}
+	return resp, err
 }
 
 type gatewayTransport struct{ http.RoundTripper }

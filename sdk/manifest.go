@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/skep-agent/skep/sdk/pb"
@@ -24,7 +26,11 @@ type Manifest struct {
 	// Version is for the user to read. The host goes by the files' hash.
 	Version string `json:"version,omitempty"`
 	// Command is the binary, relative to the plugin's folder, and its arguments.
-	Command     []string    `json:"command"`
+	Command []string `json:"command"`
+	// Interpreter, if set, is the program that runs Command's file, such as "python3". It brings its standard library.
+	Interpreter string `json:"interpreter,omitempty"`
+	// Build makes Command's file in a fresh clone, in a sandbox. A Go module needs none.
+	Build       []string    `json:"build,omitempty"`
 	Permissions Permissions `json:"permissions"`
 	Tools       []ToolSpec  `json:"tools,omitempty"`
 	APIs        []API       `json:"apis,omitempty"`
@@ -47,6 +53,16 @@ type Permissions struct {
 	Commands bool `json:"commands,omitempty"`
 	// Checkpoints makes it the [Workspace], with a folder for the copies of each project's files.
 	Checkpoints bool `json:"checkpoints,omitempty"`
+
+	// Hosts are those that it reaches, spelt as for `skep allow net`: through [HTTP], or with Commands through the usual proxy.
+	Hosts []string `json:"hosts,omitempty"`
+	// GrantedHosts adds any host that the user grants in the project. They are asked as it needs one.
+	GrantedHosts bool `json:"grantedHosts,omitempty"`
+	// Env names the user's variables that it gets.
+	Env []string `json:"env,omitempty"`
+	// Read and Write are paths outside the project, which start with / or ~/. A missing one to write is made as a folder.
+	Read  []string `json:"read,omitempty"`
+	Write []string `json:"write,omitempty"`
 
 	// Model lets it put questions to a model, at the user's cost.
 	Model bool `json:"model,omitempty"`
@@ -147,6 +163,12 @@ func ParseManifest(data []byte) (*Manifest, error) {
 	if err := decoder.Decode(&m); err != nil {
 		return nil, err
 	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("there is more after its last brace")
+	}
+	if m.Interpreter != "" && !slices.Contains(m.Permissions.Programs, m.Interpreter) {
+		m.Permissions.Programs = append(m.Permissions.Programs, m.Interpreter)
+	}
 	return &m, m.check()
 }
 
@@ -163,6 +185,11 @@ func (m *Manifest) check() error {
 	for _, program := range m.Permissions.Programs {
 		if program == "" || strings.Contains(program, "/") {
 			return fmt.Errorf("program %q must be a name, not a path", program)
+		}
+	}
+	for _, path := range slices.Concat(m.Permissions.Read, m.Permissions.Write) {
+		if !strings.HasPrefix(path, "/") && !strings.HasPrefix(path+"/", "~/") {
+			return fmt.Errorf("the path %q must start with / or ~/", path)
 		}
 	}
 	for _, tool := range m.Tools {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/skep-agent/skep/host/api/apipb"
@@ -131,10 +132,12 @@ func (s *Service) providerStatus(p *models.Provider) *apipb.ProviderStatus {
 }
 
 func (s *Service) signInOf(p *models.Provider) (sdk.SignIn, bool) {
-	plugins, _ := s.Equipment.Plugins() // No list is made without them.
+	plugins, _ := s.Equipment.Plugins("") // No list is made without them.
 	for _, plug := range plugins {
+		// A stranger's sign-in can't stand in for that of a provider which it has nothing to do with.
+		serves := plug.Bundled || slices.ContainsFunc(plug.APIs, func(api sdk.API) bool { return p.Speaks(api.Name) })
 		for _, signIn := range plug.SignIns {
-			if signIn.Provider == p.Account() {
+			if serves && signIn.Provider == p.Account() {
 				return signIn, true
 			}
 		}

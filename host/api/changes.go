@@ -36,7 +36,7 @@ func (c *Changes) recordOf(session string) *checkpoint.Record {
 
 // review runs read with the workspace of the session's project, and returns its recorder.
 func (c *Changes) review(ctx context.Context, s *pb.Session, read func(checkpoint.Review) error) (*checkpoint.Recorder, error) {
-	plugins, err := c.Equipment.Plugins()
+	plugins, err := c.Equipment.Library.Bundled()
 	if err != nil {
 		return nil, err
 	}

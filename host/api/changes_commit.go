@@ -73,7 +73,7 @@ func (c *Changes) checked(ctx context.Context, req *apipb.CommitRequest) (commit
 }
 
 func (c *Changes) runCommit(ctx context.Context, s *pb.Session, commit guard.Commit) (*pb.ToolResult, error) {
-	plugins, err := c.Equipment.Plugins()
+	plugins, err := c.Equipment.Library.Bundled()
 	if err != nil {
 		return nil, err
 	}

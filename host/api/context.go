@@ -59,7 +59,7 @@ func (s *Service) SetStrategy(_ context.Context, req *apipb.SetStrategyRequest) 
 	if err != nil {
 		return nil, err
 	}
-	plugins, err := s.Equipment.Plugins()
+	plugins, err := s.Equipment.Plugins(root)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -26,7 +25,8 @@ func (s *Service) Doctor(ctx context.Context, req *apipb.DoctorRequest) (*apipb.
 	_, err := os.Stat(s.Equipment.Folders.Log())
 	check("log", s.Equipment.Folders.Log(), err)
 
-	plugins, err := s.Equipment.Plugins()
+	root, _ := s.rootOrAll(req.GetProject()) // The model's check says what is wrong with it.
+	plugins, err := s.Equipment.Plugins(root)
 	if err != nil {
 		check("plugins", "", err)
 		return resp, nil
@@ -51,10 +51,7 @@ func (s *Service) Doctor(ctx context.Context, req *apipb.DoctorRequest) (*apipb.
 }
 
 func (s *Service) tryPlugin(ctx context.Context, p *plugin.Plugin) error {
-	instance := s.Equipment.Supervisor.Use(plugin.Spec{
-		Plugin: p, Owner: "doctor", Caches: filepath.Join(s.Equipment.Scratch, "doctor"),
-		Confine: func(context.Context) (plugin.Confinement, error) { return s.Equipment.Provider(p) },
-	})
+	instance := s.Equipment.Supervisor.Use(s.Equipment.Apart(plugin.Spec{Plugin: p, Owner: "doctor" + p.Project}))
 	defer instance.Stop()
 	defer instance.Release()
 	return instance.Ping(ctx)

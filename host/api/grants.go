@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"connectrpc.com/connect"
@@ -65,7 +66,7 @@ func (s *Service) Trust(ctx context.Context, req *apipb.TrustRequest) (*apipb.Tr
 		return nil, err
 	}
 	if req.GetHash() == "" {
-		return &apipb.TrustResponse{}, s.Store.Trust(ctx, root, "", "taken back")
+		return &apipb.TrustResponse{}, errors.Join(s.Store.TrustPlugins(ctx, root, nil), s.Store.Trust(ctx, root, "", "taken back"))
 	}
 	_, request, err := s.Equipment.Terms(ctx, root)
 	if err != nil {
@@ -74,7 +75,10 @@ func (s *Service) Trust(ctx context.Context, req *apipb.TrustRequest) (*apipb.Tr
 	if request.Hash != req.GetHash() {
 		return nil, pb.BadRequestf("The project's request has changed since you saw it.").WithFix("Look at it again.")
 	}
-	return &apipb.TrustResponse{}, s.Store.Trust(ctx, root, request.Hash, strings.Join(request.Items, " "))
+	if err := s.Store.Trust(ctx, root, request.Hash, strings.Join(request.Items, " ")); err != nil {
+		return nil, err
+	}
+	return &apipb.TrustResponse{}, s.Store.TrustPlugins(ctx, root, request.Plugins)
 }
 
 // ListAudit returns the latest of the audit trail.

@@ -20,6 +20,9 @@ type hashedFile struct {
 }
 
 func (h *hashes) of(p *plugin.Plugin) (string, error) {
+	if p.Pin != nil {
+		return p.Pin.Hash(), nil
+	}
 	info, err := os.Stat(p.Binary())
 	if err != nil {
 		return "", err

@@ -21,7 +21,7 @@ func (s *Service) ListResources(_ context.Context, req *apipb.ListResourcesReque
 			Kind: item.Kind, Command: item.Command, Description: item.Description, Hint: item.Hint, Path: item.Path,
 		})
 	}
-	plugins, _ := s.Equipment.Plugins() // A run would say what is wrong.
+	plugins, _ := s.Equipment.Plugins(project) // A run would say what is wrong.
 	for _, p := range plugins {
 		for _, command := range p.Slash {
 			if !slices.ContainsFunc(items, func(item resources.Item) bool { return item.Command == "/"+command.Name }) {

@@ -54,7 +54,7 @@ type rewind struct {
 }
 
 func (r *rewind) plan(ctx context.Context, s *pb.Session) error {
-	plugins, err := r.Equipment.Plugins()
+	plugins, err := r.Equipment.Library.Bundled()
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,11 @@ func (s *Service) GetSettings(_ context.Context, req *apipb.GetSettingsRequest) 
 	if err != nil {
 		return nil, err
 	}
-	plugins, err := s.Equipment.Plugins()
+	root, err := s.rootOrAll(req.GetProject())
+	if err != nil {
+		return nil, err
+	}
+	plugins, err := s.Equipment.Plugins(root)
 	if err != nil {
 		return nil, err
 	}

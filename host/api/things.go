@@ -51,6 +51,8 @@ const groupYours = "Outside the sandbox"
 
 func groupOf(p *plugin.Plugin) string {
 	switch {
+	case !p.Bundled:
+		return "Installed"
 	case len(p.APIs) > 0:
 		return "Model providers"
 	case p.Strategy:

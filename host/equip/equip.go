@@ -15,6 +15,7 @@ import (
 	"github.com/skep-agent/skep/host/auth"
 	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/hook"
+	"github.com/skep-agent/skep/host/install"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/session"
 	"github.com/skep-agent/skep/sdk/pb"
@@ -28,11 +29,17 @@ const readOnly = "\nThis run is read-only: look, and plan, but change nothing.\n
 // Equipment is all that runs are made from.
 type Equipment struct {
 	*guard.Guard
-	// Plugins may fail, and then only what needs a plugin does.
-	Plugins func() ([]*plugin.Plugin, error)
+	Library *install.Library
 	SignIns auth.SignIns
 
 	slots sync.Map // from a server's address to its *slot
+}
+
+// Plugins returns the bundled ones and those that are on in the project, which may be empty.
+// It may fail, and then only what needs a plugin does.
+func (e *Equipment) Plugins(project ...string) ([]*plugin.Plugin, error) {
+	plugins, _, err := e.Library.In(cmp.Or(project...))
+	return plugins, err
 }
 
 // Kit implements [session.Equipment]. The provider and the tools start together,
@@ -42,7 +49,7 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 	if _, err := e.Folder(s); err != nil {
 		return nil, err
 	}
-	plugins, err := e.Plugins()
+	plugins, notices, err := e.Library.In(s.GetProject())
 	if err != nil {
 		return nil, err
 	}
@@ -87,13 +94,14 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 		Start: &pb.RunStart{
 			Model: m.ref, Mode: terms.Mode, Unconfined: terms.UnconfinedShell, Thinking: order.Thinking, Tools: order.Tools,
 		},
-		Model:   line.generate,
-		Occupy:  occupy,
-		Memory:  memory,
-		Tools:   box.open(plugins, isOn),
-		System:  fmt.Sprintf(system, s.Folder(), runtime.GOOS, s.GetCreated().AsTime().Format(time.DateOnly)) + aboutWorktree(s.GetWorktree()),
-		Backoff: agent.DefaultBackoff,
-		Limits:  agent.Limits{Steps: cmp.Or(order.Limits.Steps, terms.MaxSteps), Cost: cmp.Or(order.Limits.Cost, terms.MaxCost)},
+		Model:    line.generate,
+		Occupy:   occupy,
+		Warnings: notices,
+		Memory:   memory,
+		Tools:    box.open(plugins, isOn),
+		System:   fmt.Sprintf(system, s.Folder(), runtime.GOOS, s.GetCreated().AsTime().Format(time.DateOnly)) + aboutWorktree(s.GetWorktree()),
+		Backoff:  agent.DefaultBackoff,
+		Limits:   agent.Limits{Steps: cmp.Or(order.Limits.Steps, terms.MaxSteps), Cost: cmp.Or(order.Limits.Cost, terms.MaxCost)},
 		Release: func() {
 			box.close()
 			guarded.End()

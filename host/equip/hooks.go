@@ -29,7 +29,7 @@ func (b *toolbox) enlist(p *plugin.Plugin, use func() guard.Tools) {
 
 // Listens implements [session.Equipment].
 func (e *Equipment) Listens(s *pb.Session, event sdk.Event) bool {
-	plugins, _ := e.Plugins() // A run would say what is wrong.
+	plugins, _ := e.Plugins(s.GetProject()) // A run would say what is wrong.
 	return slices.ContainsFunc(plugins, func(p *plugin.Plugin) bool { return hook.Listens(p.Manifest, event, "") })
 }
 
@@ -39,7 +39,7 @@ func (e *Equipment) slash(project, typed string) *pb.SlashCall {
 	if end := strings.IndexFunc(typed, unicode.IsSpace); end >= 0 {
 		name, arguments = typed[:end], strings.TrimSpace(typed[end:])
 	}
-	plugins, _ := e.Plugins() // The run will say what is wrong.
+	plugins, _ := e.Plugins(project) // The run will say what is wrong.
 	for _, p := range plugins {
 		for _, command := range p.Slash {
 			if "/"+command.Name == name {

@@ -33,7 +33,7 @@ func (e *Equipment) Memory(ctx context.Context, s *pb.Session) (*session.Memory,
 }
 
 func (e *Equipment) memory(s *pb.Session, m *model, terms *guard.Terms) (*session.Memory, error) {
-	plugins, err := e.Plugins()
+	plugins, err := e.Plugins(s.GetProject())
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +58,7 @@ func (e *Equipment) memory(s *pb.Session, m *model, terms *guard.Terms) (*sessio
 			return nil, pb.Setupf("The %s strategy is not installed.", name)
 		}
 		// Each session has its own process, so a strategy can't carry one's words into another.
-		instance := e.Supervisor.Use(plugin.Spec{
-			Plugin: p, Owner: s.GetId(), Project: s.GetProject(), Session: s.GetId(),
-			Confine: func(context.Context) (plugin.Confinement, error) { return e.Provider(p) },
-		})
+		instance := e.Supervisor.Use(e.Apart(plugin.Spec{Plugin: p, Owner: s.GetId(), Project: s.GetProject(), Session: s.GetId()}))
 		defer instance.Release()
 		if p.Permissions.Model {
 			task.QuestionTokens = uint32(scribe.room(ctx))

@@ -76,7 +76,7 @@ func (m *model) line(ctx context.Context, id string, level pb.ThinkingLevel, emi
 		if m.problem != nil {
 			return nil, m.problem
 		}
-		provider, err := m.provider(ctx, m.setup)
+		provider, err := m.provider(ctx, m.session.GetProject(), m.setup)
 		if err != nil {
 			return nil, err
 		}

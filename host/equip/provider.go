@@ -35,7 +35,7 @@ func (e *Equipment) Choose(ctx context.Context, project, ref string) (*models.Li
 
 // Models returns the providers as a project has them, and the model that its settings prefer, if any.
 func (e *Equipment) Models(ctx context.Context, project string) (_ *models.List, preferred string, _ error) {
-	speakers, err := e.speakers()
+	speakers, err := e.speakers(project)
 	if err != nil {
 		return nil, "", err
 	}
@@ -72,8 +72,8 @@ type speaker struct {
 }
 
 // speakers returns the plugin for each API.
-func (e *Equipment) speakers() (map[string]speaker, error) {
-	plugins, err := e.Plugins()
+func (e *Equipment) speakers(project string) (map[string]speaker, error) {
+	plugins, err := e.Plugins(project)
 	speakers := map[string]speaker{}
 	for _, p := range plugins {
 		for _, api := range p.APIs {
@@ -84,16 +84,19 @@ func (e *Equipment) speakers() (map[string]speaker, error) {
 }
 
 // provider returns the instance that serves the model's endpoint. The key goes to its gateway, not to it.
-func (e *Equipment) provider(ctx context.Context, m *models.Model) (*plugin.Instance, error) {
+func (e *Equipment) provider(ctx context.Context, project string, m *models.Model) (*plugin.Instance, error) {
 	credentials, err := m.Credentials(ctx)
 	if err != nil {
 		return nil, err
 	}
-	speakers, err := e.speakers()
+	speakers, err := e.speakers(project)
 	if err != nil {
 		return nil, err
 	}
 	p, api := speakers[m.GetApi()].plugin, speakers[m.GetApi()].api
+	if p == nil {
+		return nil, pb.Setupf("The plugin that speaks %q has been turned off or removed.", m.GetApi())
+	}
 	endpoint := gateway.Endpoint{URL: m.URL, Routes: api.Routes, Header: credentials.Header, Bearer: credentials.Bearer}
 	endpoint.Secrets = append(slices.Concat(slices.Collect(maps.Values(credentials.Header))...), credentials.Key)
 	if credentials.Key != "" && endpoint.Header.Get(api.KeyHeader) == "" {
@@ -105,10 +108,9 @@ func (e *Equipment) provider(ctx context.Context, m *models.Model) (*plugin.Inst
 	}
 	// A changed address, key or sign-in gets a new process.
 	owner := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, api.Name, m.URL, endpoint.Header, credentials.SignIn)))
-	return e.Supervisor.Use(plugin.Spec{
-		Plugin: p, Owner: owner, Gateway: handler,
-		Confine: func(context.Context) (plugin.Confinement, error) { return e.Provider(p) },
-	}), nil
+	spec := e.Apart(plugin.Spec{Plugin: p, Owner: owner + p.Project, Project: p.Project})
+	spec.Gateway = gateway.Beside(handler, spec.Gateway)
+	return e.Supervisor.Use(spec), nil
 }
 
 // auditProvider notes a run's use of its model's server. It is done last, to keep a commit off the first request's path.

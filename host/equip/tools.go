@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/skep-agent/skep/host/agent"
 	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/hook"
@@ -27,18 +29,23 @@ type toolbox struct {
 	resources *resources.Resources
 	scribe    *scribe
 	hooked    []*hook.Plugin
-	releases  []func()
+
+	mu       sync.Mutex
+	releases []func()
 }
 
 // open returns every tool. A plugin with no hooks, whose tools are all off, starts only if the user calls on it.
+// An installed one with no hooks waits for its first call.
 func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (tools []*agent.Tool) {
 	for _, p := range plugins {
 		use := sync.OnceValue(func() guard.Tools {
 			call, release := b.guarded.Use(p)
+			b.mu.Lock()
+			defer b.mu.Unlock()
 			b.releases = append(b.releases, release)
 			return call
 		})
-		if b.enlist(p, use); p.Hooks != nil || slices.ContainsFunc(p.Tools, func(tool sdk.ToolSpec) bool { return isOn(tool.Name) }) {
+		if b.enlist(p, use); p.Hooks != nil || p.Bundled && slices.ContainsFunc(p.Tools, func(tool sdk.ToolSpec) bool { return isOn(tool.Name) }) {
 			use()
 		}
 		for _, tool := range p.Tools {
@@ -66,9 +73,15 @@ func (b *toolbox) call(ctx context.Context, tools guard.Tools, p *plugin.Plugin,
 	if err := hook.CheckState(p.Manifest, guarded.State, result.GetState()); err != nil {
 		result.Text, result.State, result.IsError = strings.TrimSpace(result.GetText()+"\n\n"+err.Error()), nil, true
 	}
+	if !p.Bundled && proto.Size(&pb.ToolResult{Diff: result.GetDiff(), ChangedPaths: result.GetChangedPaths()}) > maxShown {
+		result.Diff, result.ChangedPaths = "", nil
+	}
 	b.finish(ctx, call.ToolCall, result)
 	return result, nil
 }
+
+// maxShown bounds what a stranger's result has for the user, as the host bounds its text.
+const maxShown = 1 << 20
 
 func (b *toolbox) close() {
 	for _, release := range b.releases {

@@ -11,7 +11,7 @@ import (
 
 // Worktrees returns what makes and merges them.
 func (e *Equipment) Worktrees() (guard.Worktrees, error) {
-	plugins, err := e.Plugins()
+	plugins, err := e.Library.Bundled()
 	p := Workspace(plugins)
 	if err == nil && p == nil {
 		err = pb.Setupf("The workspace plugin is missing.").WithFix("Build Skep again with `make build`.")

@@ -16,9 +16,11 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/sdk"
+	"github.com/skep-agent/skep/sdk/pb"
 )
 
-// Rules decide where one sandbox's commands may connect. An address is HOST:PORT, as [policy.NetTarget] spells it.
+// Rules decide where one sandbox may connect. An address is HOST:PORT, as [policy.NetTarget] spells it.
 type Rules interface {
 	// Permit is asked before each connection, and may wait for the user. Why, if set, is the
 	// reason that the address is wanted. Its error is what the command is told.
@@ -27,7 +29,7 @@ type Rules interface {
 	Permitted(address string) bool
 }
 
-// A Proxy is the way out for commands. It implements the sandbox's Network.
+// A Proxy is the way out for commands, as the sandbox's Network, and for plugins, as the handler of a gateway socket.
 type Proxy struct {
 	Gateway *Gateway
 	Rules   Rules
@@ -60,7 +62,41 @@ func (p Proxy) ServePort(port int, listener net.Listener) {
 	})
 }
 
+// ServeHTTP answers [sdk.HTTP] on a plugin's gateway socket. A request names its whole URL, and the host adds TLS.
+func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+		refuse(w, pb.BadRequestf("The gateway takes only http and https addresses, and %q is neither.", r.RequestURI))
+		return
+	}
+	p.carry(w, r, func(status int, cause error) {
+		if status == http.StatusForbidden {
+			refuse(w, pb.BadRequestf("%v", cause))
+		} else {
+			refuse(w, pb.Errorf(pb.ErrorKind_ERROR_KIND_UNREACHABLE, "Skep %v.", cause))
+		}
+	})
+}
+
+// Beside returns one handler for a provider that also has hosts of its own. Only a request that names no host can get the key.
+func Beside(endpoint, hosts http.Handler) http.Handler {
+	if hosts == nil {
+		return endpoint
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.IsAbs() {
+			hosts.ServeHTTP(w, r)
+		} else {
+			endpoint.ServeHTTP(w, r)
+		}
+	})
+}
+
 func (p Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	p.carry(w, r, func(status int, cause error) { http.Error(w, "Skep's sandbox: "+cause.Error(), status) })
+}
+
+// carry takes a request to its host, or has decline say why not.
+func (p Proxy) carry(w http.ResponseWriter, r *http.Request, decline func(status int, cause error)) {
 	target := &url.URL{Scheme: "https", Host: r.URL.Host}
 	if r.Method != http.MethodConnect {
 		if target.Scheme = r.URL.Scheme; r.URL.Port() == "" {
@@ -69,23 +105,29 @@ func (p Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	route, err := p.route(r.Context(), target)
 	if err != nil {
-		http.Error(w, "Skep's sandbox: "+err.Error(), http.StatusForbidden)
+		decline(http.StatusForbidden, err)
 		return
 	}
 	ctx, release := p.whilePermitted(r.Context(), route.needs...)
 	defer release()
-	fail := func(w http.ResponseWriter, _ *http.Request, err error) {
-		http.Error(w, fmt.Sprintf("Skep's sandbox: can't reach %s: %v", target.Host, err), http.StatusBadGateway)
+	fail := func(_ http.ResponseWriter, _ *http.Request, err error) {
+		decline(http.StatusBadGateway, fmt.Errorf("can't reach %s: %w", target.Host, err))
 	}
 	if r.Method != http.MethodConnect {
 		_ = http.NewResponseController(w).EnableFullDuplex()
-		transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, DialContext: route.dialDirect}
+		transport := &http.Transport{
+			DisableKeepAlives: true, DisableCompression: true, DialContext: route.dialDirect, TLSHandshakeTimeout: dialer.Timeout,
+		}
 		if route.proxy != nil {
 			transport.Proxy, transport.DialContext = http.ProxyURL(route.proxy), dialer.DialContext
 		}
 		proxy := &httputil.ReverseProxy{
 			Transport: transport, FlushInterval: -1, BufferPool: buffers, ErrorHandler: fail,
-			Rewrite:  func(*httputil.ProxyRequest) {},
+			Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+			ModifyResponse: func(resp *http.Response) error {
+				resp.Header.Del(sdk.GatewayErrorHeader) // A server can't speak as the gateway.
+				return nil
+			},
 			ErrorLog: p.Gateway.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 		}
 		proxy.ServeHTTP(w, r.WithContext(ctx))

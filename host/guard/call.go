@@ -50,7 +50,7 @@ func (s *Session) call(ctx context.Context, t *tools, call Call) (*pb.ToolResult
 	for again := true; ; again = false {
 		spent := s.grantedOnce()
 		h, result, err := s.attempt(ctx, t, call)
-		if t.plugin.Permissions.Commands || !again {
+		if t.plugin.Bundled && (t.plugin.Permissions.Commands || !again) {
 			s.takeBack(func(g *pb.Grant) bool { return slices.Contains(spent, g) })
 		}
 		if errors.Is(err, plugin.ErrReplaced) && call.ReadOnly && again {
@@ -60,7 +60,7 @@ func (s *Session) call(ctx context.Context, t *tools, call Call) (*pb.ToolResult
 			failure := pb.AsError(err)
 			return nil, &pb.Error{Kind: failure.GetKind(), Message: failure.GetMessage(), Fix: s.annotate(pb.ToolError(failure.GetFix())).GetText()}
 		}
-		if t.unconfined {
+		if t.unconfined || !t.plugin.Bundled { // No grant would mend its failure.
 			return s.annotate(result), nil
 		}
 		if text := grant.NeedsUser(call.ToolCall, result); text != "" && h.AnyProgram {
@@ -103,6 +103,9 @@ func (s *Session) admit(ctx context.Context, t *tools, call Call) *pb.ToolResult
 	if err != nil {
 		return nil // The call meets the same error.
 	}
+	if !t.plugin.Bundled {
+		return nil // It gets no grant, so its launch is refused.
+	}
 	var denials []*pb.Denial
 	for _, path := range h.Paths(policy.WhatPrivate) {
 		denials = append(denials, &pb.Denial{
@@ -130,7 +133,10 @@ func (s *Session) attempt(ctx context.Context, t *tools, call Call) (*holding, *
 		s.enter(c)
 		defer s.leave(c)
 	}
-	redact := redactor(h.grants)
+	if t.plugin.Permissions.GrantedHosts {
+		defer s.mayAsk(ctx, t.plugin.Name, call.ToolCall)()
+	}
+	redact := redactor(slices.Concat(h.grants, h.declared))
 	text := output.Text{Folder: s.output(), Limit: int64(cmp.Or(h.terms.Limits.OutputMB, outputMB)) << 20}
 	if call.User.GetPrivate() {
 		text.Folder = text.Folder.Private()

@@ -37,30 +37,36 @@ func (g *Guard) runConfined(ctx context.Context, runner sandbox.Runner, p *polic
 	survey.Caches, survey.HomeFiles = nil, map[string]string{"stdin": stdin}
 	permissions := policy.Resolve(policy.Request{Asked: asked, Dir: filepath.Join(g.Install, "plugins"), Machine: survey, Project: p, Limits: defaultLimits()})
 	permissions.Dir = dir
-	state, err := os.MkdirTemp(g.Scratch, "c")
-	if err != nil {
-		return "", 0, err
-	}
-	defer os.RemoveAll(state)
-	process, err := runner.Start(sandbox.Spec{
-		Permissions: permissions, State: state, Caches: filepath.Join(state, "caches"),
+	stdout, _, exit, err = g.runOnce(ctx, runner, sandbox.Spec{
+		Permissions: permissions,
 		// The project may be on the user's PATH, and must not supply the program.
 		Env:     func(string) []string { return []string{"PATH=/usr/local/bin:/usr/bin:/bin"} },
 		Command: slices.Concat([]string{"/bin/sh", "-c", `exec "$@" <"$HOME/stdin"`, "sh"}, argv),
 	})
+	return stdout, exit, err
+}
+
+// runOnce runs a command to its end, with private folders that last no longer.
+func (g *Guard) runOnce(ctx context.Context, runner sandbox.Runner, spec sandbox.Spec) (stdout, stderr string, exit int, err error) {
+	if spec.State, err = os.MkdirTemp(g.Scratch, "c"); err != nil {
+		return "", "", 0, err
+	}
+	defer func() { _ = sandbox.Remove(spec.State) }()
+	spec.Caches = filepath.Join(spec.State, "caches")
+	process, err := runner.Start(spec)
 	if err != nil {
-		return "", 0, err
+		return "", "", 0, err
 	}
 	defer context.AfterFunc(ctx, process.Kill)()
 	complaint := make(chan string)
 	go func() { complaint <- readSome(process.Stderr(), 4<<10) }()
 	stdout = readSome(process.Stdout(), maxConfinedOutput)
-	stderr := <-complaint
+	stderr = <-complaint
 	err = process.Wait()
 	if status, ok := errors.AsType[*exec.ExitError](err); ok {
 		exit, err = status.ExitCode(), runner.Diagnose(stderr)
 	}
-	return stdout, exit, errors.Join(err, context.Cause(ctx))
+	return stdout, stderr, exit, errors.Join(err, context.Cause(ctx))
 }
 
 // readSome returns the start of r, and reads it to its end.

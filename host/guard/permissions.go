@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/skep-agent/skep/host/grant"
-	"github.com/skep-agent/skep/host/machine"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/sandbox"
@@ -23,7 +22,9 @@ type holding struct {
 	terms  *Terms
 	facts  *policy.Project
 	grants []*pb.Grant
-	copies map[string]string
+	// declared are the manifest's own.
+	declared []*pb.Grant
+	copies   map[string]string
 }
 
 // Grants returns all that the user has granted here, as they spelt it.
@@ -49,13 +50,16 @@ func (s *Session) resolve(ctx context.Context, p *plugin.Plugin, last *holding) 
 	if h.facts, err = watch.Facts(ctx); err != nil {
 		return nil, err
 	}
-	if h.grants, err = s.inForce(); err != nil {
-		return nil, err
+	// The user grants things to the agent's own tools, and not to a stranger's.
+	if p.Bundled {
+		if h.grants, err = s.inForce(); err != nil {
+			return nil, err
+		}
 	}
-	if p.Permissions.Commands {
+	if p.Bundled && p.Permissions.Commands {
 		h.grants = s.withoutPutOff(p, h.grants)
 	}
-	h.grants = grant.Expand(h.grants)
+	h.grants, h.declared = grant.Expand(h.grants), grant.Expand(grant.Declared(p.Permissions))
 	if p.Permissions.Commands {
 		copies, err := s.copies()
 		if err != nil {
@@ -67,22 +71,26 @@ func (s *Session) resolve(ctx context.Context, p *plugin.Plugin, last *holding) 
 	}
 	sameGrant := func(a, b *pb.Grant) bool { return proto.Equal(a, b) }
 	if last != nil && h.terms == last.terms && h.facts == last.facts &&
-		slices.EqualFunc(h.grants, last.grants, sameGrant) && maps.Equal(h.copies, last.copies) {
+		slices.EqualFunc(h.grants, last.grants, sameGrant) && slices.EqualFunc(h.declared, last.declared, sameGrant) && maps.Equal(h.copies, last.copies) {
 		return last, nil
 	}
 
 	survey, done := h.terms.surveys.Load(p)
 	if !done {
-		if survey, err = machine.Survey(p.Permissions, s.Folders.Private(), s.place.Project); err != nil {
+		if survey, err = s.survey(p, s.place.Project); err != nil {
 			return nil, err
 		}
 		h.terms.surveys.Store(p, survey)
 	}
-	h.Permissions = policy.Resolve(policy.Request{
-		Asked: p.Permissions, Dir: p.Dir, Machine: survey.(policy.Machine), Project: h.facts, Grants: h.grants,
-		ReadOnly: h.terms.Mode == pb.Mode_MODE_READ_ONLY, Limits: h.terms.Limits.Or(defaultLimits()), Copies: h.copies,
-		Skills: h.terms.Resources.SkillFolders(), Output: string(s.output()), Checkout: s.checkout(),
-	})
+	request := policy.Request{
+		Asked: p.Permissions, Dir: p.Dir, Machine: survey.(policy.Machine), Project: h.facts, Grants: h.grants, Declared: h.declared,
+		ReadOnly: h.terms.Mode == pb.Mode_MODE_READ_ONLY, Limits: limitsOf(p, h.terms.Limits), Copies: h.copies,
+		Checkout: s.checkout(),
+	}
+	if p.Bundled {
+		request.Skills, request.Output = h.terms.Resources.SkillFolders(), string(s.output())
+	}
+	h.Permissions = policy.Resolve(request)
 	return h, nil
 }
 
@@ -155,16 +163,6 @@ func (s *Session) hold(ctx context.Context, t *tools) (*holding, error) {
 		s.tell("The sandbox's files or variables changed, so it was started afresh, and its background jobs were stopped.")
 	}
 	return h, nil
-}
-
-// Provider returns how a provider is confined. It has no project, and no grant.
-func (g *Guard) Provider(p *plugin.Plugin) (plugin.Confinement, error) {
-	native, err := g.Native()
-	if err != nil {
-		return plugin.Confinement{}, err
-	}
-	survey, err := machine.Survey(p.Permissions, g.Folders.Private(), "")
-	return plugin.Confinement{Runner: native.Runner, Permissions: policy.Resolve(policy.Request{Asked: p.Permissions, Dir: p.Dir, Machine: survey})}, err
 }
 
 // Inspect returns a guard that only answers questions about a project, or about one of its sessions.

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/skep-agent/skep/host/gateway"
 	"github.com/skep-agent/skep/host/output"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/project"
@@ -42,9 +41,10 @@ type Session struct {
 	putOff  map[string]bool
 	audited map[string]bool // addresses, in this run
 	command *command        // the call that may change something, while it runs
-	calls   int             // counts those calls
-	hooks   int             // how many hooks that may change something are running
-	active  bool            // whether such a call or a job of one may be running
+	fetches []*fetch
+	calls   int  // counts those calls
+	hooks   int  // how many hooks that may change something are running
+	active  bool // whether such a call or a job of one may be running
 	// news and denials wait for the model's next result.
 	news     []string
 	denials  []*pb.Denial
@@ -137,15 +137,15 @@ func (s *Session) Use(p *plugin.Plugin) (call Tools, release func()) {
 	if old != nil {
 		t.strays = old.strays
 	}
-	if old != nil && old.unconfined != t.unconfined {
+	if old != nil && (old.unconfined != t.unconfined || old.plugin.Dir != p.Dir) {
 		old.instance.Stop()
 	}
-	t.instance = s.Supervisor.Use(plugin.Spec{
+	t.instance = s.Supervisor.Use(s.connect(plugin.Spec{
 		Plugin: p, Owner: fmt.Sprintf("%p %t", s, t.unconfined), Project: s.project(), Session: s.id,
 		Restarted: func(endedJobs bool) { s.restarted(p, endedJobs) },
-		State:     t.state, Caches: filepath.Join(s.state, "caches", p.Name), Network: gateway.Proxy{Gateway: s.Gateway, Rules: s},
+		State:     t.state, Caches: filepath.Join(s.state, "caches", p.Name),
 		Confine: func(ctx context.Context) (plugin.Confinement, error) { return s.confine(ctx, p, t.unconfined) },
-	})
+	}, s))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tools[p.Name] = t

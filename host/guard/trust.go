@@ -18,6 +18,8 @@ type Request struct {
 	Permissions []*pb.Permission
 	// Addresses has another base URL for some of the user's providers.
 	Addresses map[string]string
+	// Plugins are the installed ones that it wants turned on.
+	Plugins []string
 	// Items say it all in plain words, and Hash is of those. Paths are
 	// real in them, so a link that is aimed elsewhere needs a new approval.
 	Items   []string
@@ -71,6 +73,10 @@ func readRequest(at grant.Place, asked settings.Request) (*Request, error) {
 	}
 	if asked.Setup != "" {
 		r.Items = append(r.Items, fmt.Sprintf("set-up command %q: It runs in each new worktree, in the sandbox.", asked.Setup))
+	}
+	r.Plugins = slices.Sorted(maps.Keys(asked.Plugins))
+	for _, name := range r.Plugins {
+		r.Items = append(r.Items, fmt.Sprintf("plugin %q: If you have installed it, it is on here, with the permissions that you approved.", name))
 	}
 	r.Hash = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", r.Items)))
 	return r, nil

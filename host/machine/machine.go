@@ -18,7 +18,7 @@ func Survey(asked sdk.Permissions, private []string, project string) (policy.Mac
 		if err != nil {
 			return m, err
 		}
-		m.Programs[name], m.Libraries = path, existing("/", libraries...)
+		m.Programs[name], m.Libraries = path, Libraries()
 	}
 	if !asked.Commands {
 		return m, nil
@@ -40,6 +40,9 @@ func Survey(asked sdk.Permissions, private []string, project string) (policy.Mac
 	s.Env = s.environment()
 	return s.Machine, nil
 }
+
+// Libraries returns what a program that isn't static needs to be loaded.
+func Libraries() []string { return existing("/", libraries...) }
 
 // A survey is the facts for commands, as they are gathered.
 type survey struct {

@@ -4,7 +4,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
+	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -32,6 +34,20 @@ func Program(name, project string) (string, error) {
 	}
 	return "", pb.Setupf("The program %s is not installed.", name).
 		WithFix("Install it. On Debian or Ubuntu: sudo apt install %s", pkg)
+}
+
+// AddInterpreter has one of the machine's programs run the plugin, with the standard library that is installed beside it.
+func AddInterpreter(m *policy.Machine, name string) (err error) {
+	if m.Interpreter, err = filepath.EvalSymlinks(m.Programs[name]); err != nil {
+		return err
+	}
+	prefix := filepath.Dir(filepath.Dir(m.Interpreter))
+	for _, path := range append(existing(prefix, "lib/"+name+"*", "lib/lib"+name+"*", "share/"+name+"*"), m.Interpreter) {
+		if path != m.Programs[name] && !slices.ContainsFunc(m.Libraries, func(root string) bool { return policy.Within(path, root) }) {
+			m.Libraries = append(m.Libraries, path)
+		}
+	}
+	return nil
 }
 
 // Outside reports whether an absolute path exists, and nothing in the project decides where it leads.

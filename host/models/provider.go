@@ -49,6 +49,9 @@ func (p *Provider) api() string {
 	return cmp.Or(p.entry.API, p.known.API)
 }
 
+// Speaks reports whether the API is the provider's usual one.
+func (p *Provider) Speaks(api string) bool { return p.api() == api }
+
 // address is the base URL for a model whose own, if any, is given.
 func (p *Provider) address(own string) string {
 	trusted := p.list.Addresses

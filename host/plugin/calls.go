@@ -129,10 +129,15 @@ func (c *Conversation) generate(ctx context.Context, p *process, model *pb.Model
 	if err != nil {
 		return nil, err
 	}
-	for {
+	for size := 0; ; {
 		resp, err := stream.Recv()
 		if err != nil {
 			return nil, err
+		}
+		if plugin := c.Instance.spec.Plugin; plugin.Pin != nil {
+			if size += proto.Size(resp); size > maxStrangersMessage {
+				return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_UNSPECIFIED, "The %s plugin's reply passed %d MB.", plugin.Name, maxStrangersMessage>>20)
+			}
 		}
 		for _, delta := range resp.GetDeltas() {
 			if err := add(delta); err != nil {

@@ -18,6 +18,9 @@ type confined struct {
 	spec   sandbox.Spec
 	name   string
 
+	console *console
+	stderr  firstWords
+
 	process           sandbox.Process // nil if it never started
 	socketDir, socket string
 	exited            chan struct{} // closed once exit is set
@@ -51,8 +54,8 @@ func (c *confined) ID() string {
 }
 
 func (c *confined) Name() string                    { return c.name }
-func (c *confined) Stdout() io.ReadCloser           { return c.process.Stdout() }
-func (c *confined) Stderr() io.ReadCloser           { return c.process.Stderr() }
+func (c *confined) Stdout() io.ReadCloser           { return c.console.stdout(c.process.Stdout()) }
+func (c *confined) Stderr() io.ReadCloser           { return c.console.stderr(c.process.Stderr(), &c.stderr) }
 func (c *confined) Diagnose(context.Context) string { return "" }
 
 // PluginToHost takes the address from the handshake. Any other than a socket of

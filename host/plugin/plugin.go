@@ -17,9 +17,24 @@ import (
 type Plugin struct {
 	*sdk.Manifest
 	Dir string
+	// Bundled says that it came with Skep. Only such a plugin shares the user's grants, skills and settings.
+	Bundled bool
+	// Pin is set for one that the user installed, and Project is then where it was found to be on.
+	Pin     Pin
+	Project string
 }
 
-// Find reads the manifest of each plugin in dir, in order of name. It runs nothing.
+// A Pin ties an installed plugin to what the user approved.
+type Pin interface {
+	// Hash is of all the plugin's files.
+	Hash() string
+	// Verify fails if they have changed.
+	Verify() error
+	// Current fails once the plugin has been removed, turned off or replaced, by any host.
+	Current() error
+}
+
+// Find reads the manifest of each bundled plugin in dir, in order of name. It runs nothing.
 func Find(dir string) ([]*Plugin, error) {
 	const fix = "Build Skep again with `make build`, and keep the files in bin/ together."
 	folders, err := os.ReadDir(dir)
@@ -32,7 +47,7 @@ func Find(dir string) ([]*Plugin, error) {
 		if !folder.IsDir() {
 			continue
 		}
-		p := &Plugin{Dir: filepath.Join(dir, folder.Name())}
+		p := &Plugin{Dir: filepath.Join(dir, folder.Name()), Bundled: true}
 		data, err := os.ReadFile(filepath.Join(p.Dir, sdk.ManifestFile))
 		if err == nil {
 			p.Manifest, err = sdk.ParseManifest(data)

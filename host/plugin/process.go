@@ -1,10 +1,10 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os/exec"
 	"slices"
@@ -86,9 +86,34 @@ func (p *process) run(i *Instance, delay time.Duration) {
 
 const gatewaySocket = "gateway"
 
+// maxStrangersMessage has room for a few large images. A long text comes in pieces.
+const maxStrangersMessage = 32 << 20
+
+// whileCurrent ends the process within a second of its plugin's being turned off, removed or replaced.
+func (p *process) whileCurrent(i *Instance) {
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case <-p.ctx.Done():
+			return
+		case <-tick:
+		}
+		if err := i.spec.Plugin.Pin.Current(); err != nil && p.ctx.Err() == nil {
+			i.end(pb.AsError(err))
+		}
+	}
+}
+
 // serve launches the plugin, and returns why it ended.
 func (p *process) serve(i *Instance) error {
 	s, plugin := i.supervisor, i.spec.Plugin
+	maxMessage := sdk.MaxMessageSize
+	if plugin.Pin != nil {
+		if err := cmp.Or(plugin.Pin.Current(), plugin.Pin.Verify()); err != nil {
+			return err
+		}
+		s.processes.Go(func() { p.whileCurrent(i) })
+		maxMessage = maxStrangersMessage
+	}
 	confinement, err := i.spec.Confine(p.ctx)
 	if err != nil {
 		return err
@@ -100,7 +125,10 @@ func (p *process) serve(i *Instance) error {
 		Caches:      i.spec.Caches,
 		Network:     i.spec.Network,
 	}}
-	var stderr firstWords
+	if interpreter := confinement.Permissions.Interpreter; interpreter != "" {
+		confined.spec.Command = slices.Insert(confined.spec.Command, 0, interpreter)
+	}
+	confined.console = &console{ctx: p.ctx, recent: i.log, file: s.log.Named(plugin.Name)}
 	client := goplugin.NewClient(&goplugin.ClientConfig{
 		HandshakeConfig:  sdk.Handshake,
 		Plugins:          goplugin.PluginSet{},
@@ -109,11 +137,11 @@ func (p *process) serve(i *Instance) error {
 		SkipHostEnv:      true,
 		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: s.state},
 		Logger:           s.log,
-		Stderr:           io.MultiWriter(&stderr, &lineWriter{log: i.log}),
-		SyncStderr:       io.MultiWriter(&lineWriter{log: i.log}, s.log.Named(plugin.Name).StandardWriter(&hclog.StandardLoggerOptions{InferLevels: true})),
+		SyncStdout:       confined.console.stream(),
+		SyncStderr:       confined.console.stream(),
 		GRPCDialOptions: []grpc.DialOption{
 			grpc.WithContextDialer(confined.dial),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(sdk.MaxMessageSize)),
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
 			// A fixed window spares each call the pings that gRPC sends to size one.
 			grpc.WithStaticStreamWindowSize(sdk.WindowSize), grpc.WithStaticConnWindowSize(sdk.WindowSize),
 		},
@@ -150,7 +178,7 @@ func (p *process) serve(i *Instance) error {
 		if late {
 			err = fmt.Errorf("it gave no handshake within %v", s.timing.Handshake)
 		}
-		return startFailure(confinement.Runner, plugin.Name, err, stderr.String())
+		return startFailure(confinement.Runner, plugin.Name, err, confined.stderr.String())
 	}
 
 	p.conn, p.confined = protocol.(*goplugin.GRPCClient).Conn, confined.process

@@ -16,6 +16,8 @@ type Machine struct {
 	Env []string
 	// Programs has the path of each program that the plugin asks for.
 	Programs map[string]string
+	// Interpreter is the real path of the one that runs the plugin, if one does.
+	Interpreter string
 	// Private are folders that no plugin sees, wherever they lie: Skep's own.
 	Private []string
 }

@@ -39,6 +39,8 @@ type Permissions struct {
 	Files []Files
 	// Programs are those that it can run, unless it has AnyProgram.
 	Programs []string
+	// Interpreter, if set, runs the plugin's file.
+	Interpreter string
 
 	// AnyProgram comes with a private home and temp folder, and with all that follows.
 	AnyProgram bool

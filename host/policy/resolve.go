@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -23,6 +24,8 @@ type Request struct {
 	Grants   []*pb.Grant
 	ReadOnly bool
 	Limits   Limits
+	// Declared are the manifest's own hosts, variables and paths, in the form of Grants. They hold with no project too.
+	Declared []*pb.Grant
 	// Copies maps each of the project's Configs to the copy that commands may write.
 	Copies map[string]string
 	// Skills are the user's folders of skills, and Output is where the host saves the session's long output.
@@ -57,15 +60,18 @@ const (
 
 // Resolve returns the plugin's permissions.
 func Resolve(r Request) Permissions {
-	p := Permissions{Dir: r.Dir}
+	p := Permissions{Dir: r.Dir, Interpreter: r.Machine.Interpreter, Limits: r.Limits}
 	if r.Asked.Commands {
 		p.addCommands(r)
-	} else if len(r.Asked.Programs) > 0 {
+	} else if len(r.Machine.Libraries) > 0 {
 		p.addPrograms(r)
 	}
+	granted := map[string]Access{}
 	if r.Project != nil && r.Asked.Project != "" {
-		p.addProject(r)
+		granted = p.addProject(r)
 	}
+	maps.Copy(granted, p.addDeclared(r))
+	p.guard(r, granted)
 	p.hide(WhatSkep, r.Machine.Private...)
 	if r.Asked.Checkpoints {
 		p.add(WhatCheckpoints, Write, r.Checkpoints...)
@@ -79,7 +85,7 @@ func Resolve(r Request) Permissions {
 
 func (p *Permissions) addCommands(r Request) {
 	m := r.Machine
-	p.AnyProgram, p.Home, p.Caches, p.Limits = true, m.Home, m.Caches, r.Limits
+	p.AnyProgram, p.Home, p.Caches = true, m.Home, m.Caches
 	p.HomeFiles = map[string]string{}
 	maps.Copy(p.HomeFiles, m.HomeFiles)
 	// What is harmless in git's system config comes with the user's own settings.
@@ -98,7 +104,8 @@ func (p *Permissions) addPrograms(r Request) {
 	p.add(WhatPrograms, Read, slices.Concat(p.Programs, r.Machine.Libraries)...)
 }
 
-func (p *Permissions) addProject(r Request) {
+// addProject returns the access that was granted to each path.
+func (p *Permissions) addProject(r Request) map[string]Access {
 	project, write := r.Project, Write
 	if r.ReadOnly || r.Asked.Project != sdk.Write {
 		write = Read
@@ -122,8 +129,24 @@ func (p *Permissions) addProject(r Request) {
 	if r.Output != "" {
 		p.show(r.Machine, WhatOutput, r.Output)
 	}
+	return granted
+}
 
-	// What guards a path yields only to a grant of that very path or of its .git, never to one of a folder above.
+func (p *Permissions) addDeclared(r Request) map[string]Access {
+	for _, g := range r.Declared {
+		if g.GetPermission().GetKind() == pb.PermissionKind_PERMISSION_KIND_ENV && !p.AnyProgram {
+			p.Env = append(p.Env, g.GetPermission().GetTarget())
+		}
+	}
+	if r.ReadOnly {
+		return p.addGrants(r.Declared, Read)
+	}
+	return p.addGrants(r.Declared, Write)
+}
+
+// guard covers what is private or protected. That yields only to a grant of the very path or of its .git, never to one of a folder above.
+func (p *Permissions) guard(r Request, granted map[string]Access) {
+	project := cmp.Or(r.Project, new(Project))
 	opened := func(path string) bool { return granted[path] != "" }
 	onlyRead := slices.DeleteFunc(slices.Clone(project.Private), func(path string) bool { return granted[path] != Read })
 	p.add(WhatProtected, Read, slices.DeleteFunc(slices.Concat(project.Protected, onlyRead), func(path string) bool {

@@ -74,6 +74,8 @@ func (b Bubblewrap) launch(spec Spec, base *process) (Process, error) {
 		// These are init's alone, to mount with. It drops them for the command.
 		args = append(args, "--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_SETPCAP")
 		env = slices.Concat([]string{"HOME=" + p.Home}, proxyVariables(proxyPort), env)
+	} else if p.Limits != (policy.Limits{}) {
+		plan.make("--proc", "/proc") // Init looks there.
 	}
 
 	cmd := exec.Command(b.Program, slices.Concat(args, plan.arguments(), []string{"--", initPath})...)

@@ -173,11 +173,15 @@ func (p *process) Wait() error {
 	defer p.release()
 	err := p.cmd.Wait()
 	limits, fix := p.permissions.Limits, "If the work needs more, the user can raise limits.%s in their settings.json."
+	ended := "All commands were ended: they"
+	if !p.permissions.AnyProgram {
+		ended = "The plugin was ended: it"
+	}
 	switch code := p.cmd.ProcessState.ExitCode(); {
 	case code == boot.ExitProcesses && limits.Processes > 0:
-		return pb.Setupf("All commands were ended: they had more than %d processes.", limits.Processes).WithFix(fix, "processes")
+		return pb.Setupf("%s had more than %d processes.", ended, limits.Processes).WithFix(fix, "processes")
 	case code == boot.ExitMemory && limits.MemoryMB > 0:
-		return pb.Setupf("All commands were ended: they used more than %d MB of memory.", limits.MemoryMB).WithFix(fix, "memoryMB")
+		return pb.Setupf("%s used more than %d MB of memory.", ended, limits.MemoryMB).WithFix(fix, "memoryMB")
 	}
 	return err
 }

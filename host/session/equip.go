@@ -79,9 +79,12 @@ func (r *run) prompt() *pb.Prompt {
 
 // briefing returns the nodes that bring the prompt up to date.
 func (r *run) briefing() (nodes []*pb.Node) {
+	for ; r.kit == r.own && len(r.kit.Warnings) > 0; r.kit.Warnings = r.kit.Warnings[1:] {
+		nodes = append(nodes, noticeNode(r.kit.Warnings[0]))
+	}
 	prompt := r.prompt()
 	if proto.Equal(prompt, r.context.Prompt()) {
-		return nil
+		return nodes
 	}
 	nodes = append(nodes, &pb.Node{Kind: &pb.Node_Prompt{Prompt: prompt}})
 	if r.kit == r.own {

@@ -68,8 +68,10 @@ type Kit struct {
 	System string
 	// Notices are about the prompt, so the user gets them when that is new.
 	Notices []string
-	Backoff agent.Backoff
-	Limits  agent.Limits
+	// Warnings are for the user to get as the run starts.
+	Warnings []string
+	Backoff  agent.Backoff
+	Limits   agent.Limits
 	// Occupy is called whenever the model is about to be put to work, and Release when the run ends.
 	Occupy, Release func()
 }

@@ -53,6 +53,8 @@ type Request struct {
 	Permissions map[string][]string
 	// Providers has other addresses for the user's providers.
 	Providers map[string]Address
+	// Plugins has where each of those that it wants comes from.
+	Plugins map[string]string
 	// Setup is its command for a new worktree.
 	Setup string
 }
@@ -94,7 +96,7 @@ const ProjectFile = ".skep/settings.json"
 
 // Load returns the settings for a project, or the user's alone if that is empty.
 func (f Folders) Load(project string) (Settings, error) {
-	s := Settings{Tools: map[string]bool{}, Request: Request{Permissions: map[string][]string{}, Providers: map[string]Address{}}}
+	s := Settings{Tools: map[string]bool{}, Request: Request{Permissions: map[string][]string{}, Providers: map[string]Address{}, Plugins: map[string]string{}}}
 	values, err := f.Values(project)
 	for _, v := range values {
 		if v.in == inProject && v.key.ask != nil {

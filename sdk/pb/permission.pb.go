@@ -272,6 +272,8 @@ const (
 	AuditAction_AUDIT_ACTION_TRUSTED  AuditAction = 6
 	// The user ran a command with their own rights.
 	AuditAction_AUDIT_ACTION_RAN AuditAction = 7
+	// A plugin was installed, updated, removed, or turned on or off.
+	AuditAction_AUDIT_ACTION_PLUGIN AuditAction = 8
 )
 
 // Enum value maps for AuditAction.
@@ -285,6 +287,7 @@ var (
 		5: "AUDIT_ACTION_DETECTED",
 		6: "AUDIT_ACTION_TRUSTED",
 		7: "AUDIT_ACTION_RAN",
+		8: "AUDIT_ACTION_PLUGIN",
 	}
 	AuditAction_value = map[string]int32{
 		"AUDIT_ACTION_UNSPECIFIED": 0,
@@ -295,6 +298,7 @@ var (
 		"AUDIT_ACTION_DETECTED":    5,
 		"AUDIT_ACTION_TRUSTED":     6,
 		"AUDIT_ACTION_RAN":         7,
+		"AUDIT_ACTION_PLUGIN":      8,
 	}
 )
 
@@ -860,7 +864,7 @@ const file_sdk_pb_permission_proto_rawDesc = "" +
 	"\x0eCHOICE_SESSION\x10\x03\x12\x12\n" +
 	"\x0eCHOICE_PROJECT\x10\x04\x12\x0e\n" +
 	"\n" +
-	"CHOICE_RUN\x10\x05*\xdf\x01\n" +
+	"CHOICE_RUN\x10\x05*\xf8\x01\n" +
 	"\vAuditAction\x12\x1c\n" +
 	"\x18AUDIT_ACTION_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14AUDIT_ACTION_GRANTED\x10\x01\x12\x18\n" +
@@ -869,7 +873,8 @@ const file_sdk_pb_permission_proto_rawDesc = "" +
 	"\x16AUDIT_ACTION_CONNECTED\x10\x04\x12\x19\n" +
 	"\x15AUDIT_ACTION_DETECTED\x10\x05\x12\x18\n" +
 	"\x14AUDIT_ACTION_TRUSTED\x10\x06\x12\x14\n" +
-	"\x10AUDIT_ACTION_RAN\x10\aB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
+	"\x10AUDIT_ACTION_RAN\x10\a\x12\x17\n" +
+	"\x13AUDIT_ACTION_PLUGIN\x10\bB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
 
 var (
 	file_sdk_pb_permission_proto_rawDescOnce sync.Once
