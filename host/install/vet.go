@@ -74,7 +74,7 @@ func vet(m *sdk.Manifest) (err error) {
 		if seen[n] {
 			return fmt.Errorf("it has the %s %s twice", n.Kind, n.Name)
 		}
-		if seen[n] = true; n.Kind == kindTool && (n.Name == "recall" || strings.HasPrefix(n.Name, "mcp__")) {
+		if seen[n] = true; n.Kind == kindTool && (n.Name == "recall" || strings.HasPrefix(n.Name, "mcp_")) {
 			return fmt.Errorf("the tool name %s is kept for Skep", n.Name)
 		}
 	}
