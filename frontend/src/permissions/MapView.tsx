@@ -81,6 +81,8 @@ export function MapView({ holders, things, lines, processes, choice, onChoose }:
   });
   const thingNodes = things.map(({ id, name, kind, group, granted }): Node => {
     const Icon = icons[kind];
+    // A path's end says the most, so its folder gives way.
+    const folder = name.startsWith("/") ? name.slice(0, name.lastIndexOf("/")) : "";
     return {
       ...node({ side: "thing", id }),
       group,
@@ -88,11 +90,13 @@ export function MapView({ holders, things, lines, processes, choice, onChoose }:
       face: (
         <>
           <Icon className="size-3.5 text-muted" />
-          {/* A path's end says the most, so its start gives way. */}
-          <span title={name} dir={name.startsWith("/") ? "rtl" : undefined} className="truncate">
-            <bdi dir="ltr">
-              <Exact text={name.replace(/^https?:\/\//, "")} />
-            </bdi>
+          <span title={name} className="flex min-w-0">
+            <span className="truncate text-muted">
+              <Exact text={folder} />
+            </span>
+            <span className={`shrink-0 truncate ${folder ? "max-w-4/5" : "max-w-full"}`}>
+              <Exact text={name.slice(folder.length).replace(/^https?:\/\//, "")} />
+            </span>
           </span>
           {granted && (
             <span className="tag ml-auto border-edge border-dashed text-muted leading-4">granted</span>
@@ -106,7 +110,7 @@ export function MapView({ holders, things, lines, processes, choice, onChoose }:
     <section aria-label="Map" className="panel flex min-h-0 flex-1 flex-col rounded-xl">
       <div
         ref={map}
-        className="grid min-h-0 flex-1 grid-cols-[minmax(11.5rem,4fr)_minmax(4rem,6fr)_minmax(14rem,5fr)] grid-rows-[minmax(0,1fr)] px-1"
+        className="grid min-h-0 flex-1 grid-cols-[minmax(13.25rem,4fr)_minmax(4rem,6fr)_minmax(14rem,5fr)] grid-rows-[minmax(0,1fr)] px-1"
       >
         <Column name="Processes" nodes={holderNodes} {...column("holder", "ArrowRight", "thing")} />
         <Lines

@@ -8,6 +8,7 @@ import type { ToolCall } from "../gen/sdk/pb/message_pb";
 import { Choice, type Question } from "../gen/sdk/pb/permission_pb";
 import { client } from "../host/client";
 import { useAction } from "../host/useAction";
+import { isMcpTool } from "../mcp/names";
 import { AllowCommand } from "../permissions/AllowCommand";
 import { words } from "../permissions/words";
 import { WholeCall } from "../tools/WholeCall";
@@ -56,9 +57,14 @@ export function QuestionView({ question, call }: { question: Question; call: Too
           <Exact text={text} />
         </p>
       )}
-      {permissions.map((permission) => (
-        <AllowCommand key={words(permission)} permission={permission} />
-      ))}
+      {permissions.map((permission) =>
+        // A server's grant is its own, so `skep allow` would not give it.
+        isMcpTool(call.name) ? (
+          <ExactBlock key={words(permission)} text={words(permission)} className="panel" />
+        ) : (
+          <AllowCommand key={words(permission)} permission={permission} />
+        ),
+      )}
       {command && <ExactBlock text={command} className="panel" />}
       {problem && <ProblemNotice problem={problem} />}
     </Decision>

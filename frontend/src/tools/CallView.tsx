@@ -4,6 +4,7 @@ import { Disclosure } from "../design/Disclosure";
 import { Spinner } from "../design/Spinner";
 import { FileLink } from "../editor/FileLink";
 import { Pictures } from "../images/Pictures";
+import { serverOf } from "../mcp/names";
 import { DenialView } from "../permissions/DenialView";
 import { Questions } from "../questions/Questions";
 import type { CallRow } from "../transcript/rows";
@@ -32,6 +33,7 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
   const shell = command || tool === "job";
   const verb = own ? (command ? "Your command" : "Attach") : usual;
   const plugin = result?.plugin ?? live?.plugin;
+  const server = plugin && serverOf(plugin);
   const output = result ? result.diff || result.text : (live?.output ?? "");
   // A job that was told to stop has an exit status, and hasn't failed.
   const failure = result?.isError && (result.exitCode ? `exit ${result.exitCode}` : "failed");
@@ -48,7 +50,7 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
         summary={
           <>
             {live || streaming ? <Spinner /> : <Icon className="size-3.5" />}
-            <span className="shrink-0">{verb}</span>
+            <span className="max-w-1/2 shrink-0 truncate">{verb}</span>
             <code className="truncate text-ink text-xs">{subject}</code>
             {diff.length > 0 && <DiffSize lines={diff} />}
           </>
@@ -76,7 +78,10 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
             )}
             {failure && <span className="text-bad">{failure}</span>}
             {plugin && (
-              <span title={`Run by the ${plugin} plugin`} className="flex items-center gap-1">
+              <span
+                title={server ? `Run by the MCP server ${server}` : `Run by the ${plugin} plugin`}
+                className="flex items-center gap-1"
+              >
                 <Blocks className="size-3" />
                 {plugin}
               </span>

@@ -8,6 +8,7 @@ import {
   History,
   List,
   type LucideIcon,
+  Plug,
   Search,
   Terminal,
   Wrench,
@@ -25,6 +26,7 @@ const known = new Map<string, Look>([
   ["find", { icon: FolderSearch, verb: "Find", subject: "pattern" }],
   ["recall", { icon: History, verb: "Recall", subject: "query" }],
   ["fetch", { icon: Globe, verb: "Fetch", subject: "url" }],
+  ["mcp_search", { icon: Plug, verb: "Find MCP tools", subject: "query" }],
   ["bash", { icon: Terminal, verb: "Run", subject: "command" }],
 ]);
 
@@ -43,6 +45,11 @@ export function describeCall(tool: string, args: string): Look {
     return { icon: Activity, verb: jobVerbs.get(text("action")) ?? "Job", subject: text("id") };
   if (tool === "bash" && values.background === true)
     return { icon: Activity, verb: "Start job", subject: text("command") };
+  if (tool === "mcp_resources")
+    return { icon: Plug, verb: text("uri") ? "Read resource" : "List resources", subject: text("uri") };
+  const [meant, given] = tool === "mcp_call" ? [text("name"), values.arguments] : [tool, values];
+  const own = /^mcp__.+?__(.+)/.exec(meant)?.[1];
+  if (own) return { icon: Plug, verb: own, subject: glimpse(given) };
   const look = known.get(tool);
   const line = Number.isInteger(values.offset)
     ? Math.min(Math.max(Number(values.offset), 1), 1e9)
@@ -51,6 +58,13 @@ export function describeCall(tool: string, args: string): Look {
     ["read", "write", "edit"].includes(tool) && text("path") ? { path: text("path"), line } : undefined;
   return look ? { ...look, subject: text(look.subject), file } : { icon: Wrench, verb: tool, subject: "" };
 }
+
+/** The start of a call's plain values, for a tool that Skep knows nothing of. */
+const glimpse = (values: unknown) =>
+  Object.values(values ?? {})
+    .filter((value) => typeof value !== "object")
+    .join(", ")
+    .slice(0, 200);
 
 function parse(args: string): Record<string, unknown> {
   try {

@@ -43,3 +43,10 @@ test.each(['{"path": "a', '{"command":"a","command":null}'])(
 test("an unknown tool goes by its name", () => {
   expect(describeCall("constructor", "{}").verb).toBe("constructor");
 });
+
+test("an MCP tool reads the same whether it is called by name or through mcp_call", () => {
+  const args = '{"word":"skep","limit":2,"more":{}}';
+  const look = describeCall("mcp__my_words__define", args);
+  expect(look).toMatchObject({ verb: "define", subject: "skep, 2" });
+  expect(describeCall("mcp_call", `{"name":"mcp__my_words__define","arguments":${args}}`)).toEqual(look);
+});
