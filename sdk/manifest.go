@@ -40,6 +40,8 @@ type Manifest struct {
 	// Hooks show it a part of the conversation, so the user approves them as they do permissions.
 	Hooks []HookSpec  `json:"hooks,omitempty"`
 	Slash []SlashSpec `json:"slashCommands,omitempty"`
+	// Settings are the defaults of its own. The user changes them under "plugins" in settings.json, and [Host.Settings] reads them.
+	Settings Settings `json:"settings,omitempty"`
 }
 
 // Permissions are what a plugin asks for. The zero value is nothing at all.

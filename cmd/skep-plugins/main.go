@@ -14,6 +14,7 @@ import (
 	"github.com/skep-agent/skep/plugins/openai"
 	"github.com/skep-agent/skep/plugins/shell"
 	"github.com/skep-agent/skep/plugins/summary"
+	"github.com/skep-agent/skep/plugins/waggle"
 	"github.com/skep-agent/skep/plugins/workspace"
 	"github.com/skep-agent/skep/sdk"
 )
@@ -25,6 +26,7 @@ var plugins = map[string]func() sdk.Plugin{
 	"hybrid":    hybrid.New,
 	"mask":      mask.New,
 	"summary":   summary.New,
+	"waggle":    waggle.New,
 	"workspace": workspace.New,
 }
 

@@ -34,7 +34,15 @@ func (s *Service) GetSettings(_ context.Context, req *apipb.GetSettingsRequest) 
 			resp.Settings[v.Name()] = setting(v)
 		}
 	}
+	held, err := s.Equipment.Folders.Load(root)
+	if err != nil {
+		return nil, err
+	}
+	resp.Plugins = map[string]*apipb.PluginSettings{}
 	for _, p := range plugins {
+		if p.Settings != nil {
+			resp.Plugins[p.Name] = &apipb.PluginSettings{Json: asJSON(held.For(p.Name, p.Settings)), Usual: asJSON(p.Settings)}
+		}
 		for _, tool := range p.Tools {
 			resp.Tools = append(resp.Tools, &apipb.InstalledTool{Name: tool.Name, Plugin: p.Name, Description: tool.Description})
 		}
@@ -47,14 +55,14 @@ func (s *Service) GetSettings(_ context.Context, req *apipb.GetSettingsRequest) 
 	return resp, nil
 }
 
-// settable are the keys that a client may write, besides a tool's. None loosens the sandbox or names a program.
+// settable are the keys that a client may write, besides a tool's and a plugin's own. None loosens the sandbox or names a program.
 var settable = [][]string{{"model"}, {"limits", "steps"}, {"limits", "cost"}, {"limits", "idleSeconds"}}
 
 // SetSetting writes one key of the user's own file.
 func (s *Service) SetSetting(_ context.Context, req *apipb.SetSettingRequest) (*apipb.SetSettingResponse, error) {
 	path := req.GetPath()
-	isTool := len(path) == 2 && path[0] == "tools"
-	if !isTool && !slices.ContainsFunc(settable, func(key []string) bool { return slices.Equal(key, path) }) {
+	isTool, isPlugins := len(path) == 2 && path[0] == "tools", len(path) > 2 && path[0] == "plugins"
+	if !isTool && !isPlugins && !slices.ContainsFunc(settable, func(key []string) bool { return slices.Equal(key, path) }) {
 		return nil, pb.BadRequestf("%q can't be set from here.", strings.Join(path, ".")).WithFix("Edit %s yourself.", s.Equipment.Folders.Settings())
 	}
 	var value any
@@ -84,8 +92,12 @@ func (s *Service) settingsIn(project string) (_ []settings.Value, err error) {
 }
 
 func setting(v settings.Value) *apipb.Setting {
-	text, _ := json.Marshal(v.Value) // It was read from JSON.
-	return &apipb.Setting{Json: string(text), File: v.File}
+	return &apipb.Setting{Json: asJSON(v.Value), File: v.File}
+}
+
+func asJSON(value any) string {
+	text, _ := json.Marshal(value) // It was read from JSON.
+	return string(text)
 }
 
 // OpenFile shows a project's file in the user's editor.

@@ -89,7 +89,7 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 		}
 	})
 
-	box := &toolbox{Equipment: e, guarded: guarded, run: order.Run, resources: terms.Resources, scribe: e.scribe(s, m, terms)}
+	box := &toolbox{Equipment: e, guarded: guarded, run: order.Run, resources: terms.Resources, settings: &terms.Settings, model: m, scribe: e.scribe(s, m, terms)}
 	kit := &session.Kit{
 		Start: &pb.RunStart{
 			Model: m.ref, Mode: terms.Mode, Unconfined: terms.UnconfinedShell, Thinking: order.Thinking, Tools: order.Tools,

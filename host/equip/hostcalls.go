@@ -2,12 +2,14 @@ package equip
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/skep-agent/skep/host/session"
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -15,6 +17,8 @@ import (
 type caller struct {
 	*toolbox
 	plugin string
+	// usual are the settings in its manifest.
+	usual sdk.Settings
 	// call is set for a tool's, and typed for a slash command's.
 	call, typed  string
 	mayTakeTurns bool
@@ -25,7 +29,6 @@ const (
 	maxNotice = 4000
 	maxStatus = 40
 	maxForm   = 64 << 10
-	maxTurn   = 256 << 10
 )
 
 func (c caller) answer(ctx context.Context, call *pb.HostCall) (reply *pb.HostReply, err error) {
@@ -42,6 +45,11 @@ func (c caller) answer(ctx context.Context, call *pb.HostCall) (reply *pb.HostRe
 		reply.Accepted, reply.Values, err = c.ask(ctx, kind.Form)
 	case *pb.HostCall_Turn:
 		reply.Text, err = c.takeTurn(ctx, kind.Turn)
+	case *pb.HostCall_Models:
+		reply.Models, err = c.models(ctx)
+	case *pb.HostCall_Settings:
+		text, _ := json.Marshal(c.settings.For(c.plugin, c.usual)) // They were read from JSON.
+		reply.Text = string(text)
 	default:
 		err = pb.BadRequestf("This Skep has no such host call.")
 	}
@@ -61,17 +69,4 @@ func (c caller) ask(ctx context.Context, form *pb.Form) (yes bool, values map[st
 		Plugin: c.plugin, CallId: c.call, Text: form.GetText(), Fields: form.GetFields(), Choices: []pb.Choice{pb.Choice_CHOICE_ONCE, pb.Choice_CHOICE_NO},
 	})
 	return choice == pb.Choice_CHOICE_ONCE, values, nil
-}
-
-func (c caller) takeTurn(ctx context.Context, turn *pb.Turn) (string, error) {
-	switch {
-	case !c.mayTakeTurns:
-		return "", pb.BadRequestf("Only a slash command, or a hook on the end of a run that is done, can ask for a turn.")
-	case !strings.Contains(c.typed, turn.GetSaid()):
-		return "", pb.BadRequestf("What a turn has the user say must be a part of what they typed.")
-	case strings.TrimSpace(turn.GetText()) == "" || len(turn.GetText()) > maxTurn:
-		return "", pb.BadRequestf("A turn needs a text, of at most %d KiB.", maxTurn>>10)
-	}
-	turn.Plugin, turn.Speaker = c.plugin, pb.Prefix(turn.GetSpeaker(), maxStatus)
-	return c.run.Turn(ctx, turn)
 }

@@ -33,7 +33,7 @@ func (e *Equipment) Input(ctx context.Context, project, typed, literal string, a
 	}
 
 	message := &pb.Message{Role: pb.Role_ROLE_USER}
-	in.Nodes = []*pb.Node{{Kind: &pb.Node_Message{Message: message}}}
+	in.Nodes = []*pb.Node{{Kind: &pb.Node_Message{Message: message}, Urls: urlsIn(typed)}}
 	text := typed
 	if strings.HasPrefix(typed, "/") || strings.Contains(typed, "@") {
 		resources := e.Resources(project)
@@ -44,7 +44,7 @@ func (e *Equipment) Input(ctx context.Context, project, typed, literal string, a
 			if attached != nil {
 				return in, pb.BadRequestf("/%s takes no image.", call.GetName())
 			}
-			in.Nodes = []*pb.Node{{Kind: &pb.Node_Slash{Slash: call}}}
+			in.Nodes = []*pb.Node{{Kind: &pb.Node_Slash{Slash: call}, Urls: urlsIn(typed)}}
 			return in, nil
 		} else if err != nil {
 			return in, err

@@ -17,6 +17,7 @@ import (
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/resources"
 	"github.com/skep-agent/skep/host/session"
+	"github.com/skep-agent/skep/host/settings"
 	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -27,6 +28,8 @@ type toolbox struct {
 	guarded   *guard.Session
 	run       session.Run
 	resources *resources.Resources
+	settings  *settings.Settings
+	model     *model
 	scribe    *scribe
 	hooked    []*hook.Plugin
 
@@ -35,7 +38,7 @@ type toolbox struct {
 }
 
 // open returns every tool. A plugin with no hooks, whose tools are all off, starts only if the user calls on it.
-// An installed one with no hooks waits for its first call.
+// So does one that is installed, or that doesn't work in the project, until the model first calls it.
 func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (tools []*agent.Tool) {
 	for _, p := range plugins {
 		use := sync.OnceValue(func() guard.Tools {
@@ -45,7 +48,7 @@ func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (t
 			b.releases = append(b.releases, release)
 			return call
 		})
-		if b.enlist(p, use); p.Hooks != nil || p.Bundled && slices.ContainsFunc(p.Tools, func(tool sdk.ToolSpec) bool { return isOn(tool.Name) }) {
+		if b.enlist(p, use); p.Hooks != nil || p.Bundled && p.Permissions.Project != "" && slices.ContainsFunc(p.Tools, func(tool sdk.ToolSpec) bool { return isOn(tool.Name) }) {
 			use()
 		}
 		for _, tool := range p.Tools {
@@ -62,9 +65,12 @@ func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (t
 }
 
 func (b *toolbox) call(ctx context.Context, tools guard.Tools, p *plugin.Plugin, tool sdk.ToolSpec, call agent.Call) (*pb.ToolResult, error) {
-	guarded := guard.Call{Call: call, ReadOnly: tool.ReadOnly, Answer: caller{toolbox: b, plugin: p.Name, call: call.GetId()}.answer}
+	guarded := guard.Call{Call: call, ReadOnly: tool.ReadOnly, Answer: caller{toolbox: b, plugin: p.Name, usual: p.Settings, call: call.GetId()}.answer}
 	if p.Permissions.State && !tool.NoState {
 		guarded.State = b.run.State(p.Name)
+	}
+	if p.Permissions.GrantedHosts {
+		guarded.URLs = b.run.URLs()
 	}
 	result, err := tools(ctx, guarded)
 	if err != nil {

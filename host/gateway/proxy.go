@@ -33,6 +33,12 @@ type Rules interface {
 type Proxy struct {
 	Gateway *Gateway
 	Rules   Rules
+	// Pages, if set, are open to [Proxy.ServeHTTP] besides.
+	Pages *Pages
+
+	// These are of one request: how long its server may take to answer, and who is to see that first.
+	wait     time.Duration
+	answered func(*http.Response)
 }
 
 // ServeProxy is an HTTP proxy. It doesn't look into TLS, so a command checks certificates itself.
@@ -68,6 +74,9 @@ func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, pb.BadRequestf("The gateway takes only http and https addresses, and %q is neither.", r.RequestURI))
 		return
 	}
+	p.wait, _ = time.ParseDuration(r.Header.Get(sdk.GatewayWaitHeader)) // Without one there is no limit.
+	r.Header.Del(sdk.GatewayWaitHeader)
+	p, r = p.Pages.open(p, r)
 	p.carry(w, r, func(status int, cause error) {
 		if status == http.StatusForbidden {
 			refuse(w, pb.BadRequestf("%v", cause))
@@ -116,7 +125,7 @@ func (p Proxy) carry(w http.ResponseWriter, r *http.Request, decline func(status
 	if r.Method != http.MethodConnect {
 		_ = http.NewResponseController(w).EnableFullDuplex()
 		transport := &http.Transport{
-			DisableKeepAlives: true, DisableCompression: true, DialContext: route.dialDirect, TLSHandshakeTimeout: dialer.Timeout,
+			DisableKeepAlives: true, DisableCompression: true, DialContext: route.dialDirect, TLSHandshakeTimeout: dialer.Timeout, ResponseHeaderTimeout: p.wait,
 		}
 		if route.proxy != nil {
 			transport.Proxy, transport.DialContext = http.ProxyURL(route.proxy), dialer.DialContext
@@ -126,6 +135,9 @@ func (p Proxy) carry(w http.ResponseWriter, r *http.Request, decline func(status
 			Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
 			ModifyResponse: func(resp *http.Response) error {
 				resp.Header.Del(sdk.GatewayErrorHeader) // A server can't speak as the gateway.
+				if p.answered != nil {
+					p.answered(resp)
+				}
 				return nil
 			},
 			ErrorLog: p.Gateway.log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),

@@ -28,6 +28,8 @@ type Call struct {
 	ReadOnly bool
 	// State is what the plugin remembers.
 	State map[string]string
+	// URLs are those that the user typed, which it may get with no grant.
+	URLs []string
 	// Answer carries out its host calls.
 	Answer plugin.Answer
 }
@@ -134,7 +136,7 @@ func (s *Session) attempt(ctx context.Context, t *tools, call Call) (*holding, *
 		defer s.leave(c)
 	}
 	if t.plugin.Permissions.GrantedHosts {
-		defer s.mayAsk(ctx, t.plugin.Name, call.ToolCall)()
+		defer s.mayAsk(ctx, t.plugin.Name, call)()
 	}
 	redact := redactor(slices.Concat(h.grants, h.declared))
 	text := output.Text{Folder: s.output(), Limit: int64(cmp.Or(h.terms.Limits.OutputMB, outputMB)) << 20}

@@ -39,10 +39,13 @@ func (g *Guard) connect(spec plugin.Spec, s *Session) plugin.Spec {
 		return spec
 	}
 	r := &hostRules{Guard: g, who: "The " + p.Name + " plugin", plugin: p.Name, project: spec.Project, session: spec.Session, hosts: p.Permissions.Hosts}
-	if p.Permissions.GrantedHosts {
-		r.granted = s
-	}
 	proxy := gateway.Proxy{Gateway: g.Gateway, Rules: r}
+	if p.Permissions.GrantedHosts && s != nil {
+		r.granted, proxy.Pages = s, &gateway.Pages{
+			Typed:  func() []string { return s.typedFor(p.Name) },
+			Opened: func(address string) { r.audit(pb.AuditAction_AUDIT_ACTION_CONNECTED, address) },
+		}
+	}
 	if spec.Network = proxy; r.hosts != nil || r.granted != nil {
 		spec.Gateway = proxy
 	}
@@ -92,13 +95,14 @@ func (r *hostRules) audit(action pb.AuditAction, address string) {
 type fetch struct {
 	command
 	plugin string
+	urls   []string
 	// given are the hosts that the user granted meanwhile.
 	given []string
 }
 
 // mayAsk lets the plugin's connections be put to the user until done is called.
-func (s *Session) mayAsk(ctx context.Context, plugin string, call *pb.ToolCall) (done func()) {
-	f := &fetch{command: command{ctx: ctx, call: call}, plugin: plugin}
+func (s *Session) mayAsk(ctx context.Context, plugin string, call Call) (done func()) {
+	f := &fetch{command: command{ctx: ctx, call: call.ToolCall}, plugin: plugin, urls: call.URLs}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.fetches = append(s.fetches, f)
@@ -109,6 +113,16 @@ func (s *Session) mayAsk(ctx context.Context, plugin string, call *pb.ToolCall) 
 		f.questions.Wait()
 		s.takeBack(func(g *pb.Grant) bool { return slices.Contains(f.given, grant.Words(g.GetPermission())) })
 	}
+}
+
+// typedFor returns the URLs that the user typed, while the plugin has a call running.
+func (s *Session) typedFor(plugin string) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.fetches, func(f *fetch) bool { return f.plugin == plugin }); i >= 0 {
+		return s.fetches[i].urls
+	}
+	return nil
 }
 
 // requestForPlugin is request on behalf of one of the plugin's calls. Nothing says which of them is connecting, so it takes the latest.

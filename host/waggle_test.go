@@ -1,0 +1,83 @@
+package host_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/host/hosttest"
+	"github.com/skep-agent/skep/sdk/pb"
+	"github.com/skep-agent/skep/sdk/scripted"
+)
+
+// twoModels returns a user who has local/m and local/other, and these settings.
+func twoModels(t *testing.T, settings string) *rig {
+	r := newRig(t)
+	models := filepath.Join(r.home, ".skep", "models.json")
+	hosttest.Write(t, models, strings.Replace(string(hosttest.Must(os.ReadFile(models))), `{"id": "m"}`, `{"id": "m"}, {"id": "other"}`, 1))
+	hosttest.Write(t, filepath.Join(r.home, ".skep", "settings.json"), settings)
+	return r
+}
+
+func speakers(events []*pb.Event) string {
+	var all []string
+	for _, event := range events {
+		if turn := event.GetNode().GetTurn(); turn != nil {
+			all = append(all, turn.GetSpeaker()+":"+turn.GetModel())
+		}
+	}
+	return strings.Join(all, " ")
+}
+
+func TestWaggle(t *testing.T) {
+	t.Run("goes on until the one who can't write agrees", func(t *testing.T) {
+		r := twoModels(t, `{"plugins": {"waggle": {"partner": "local/other"}}}`)
+		write := func(text string) scripted.Reply { return call("write", map[string]any{"path": "a.txt", "content": text}) }
+		events := r.typed("/waggle review mend it", write("author's"), say("Mended.\nAGREED"),
+			write("reviewer's"), scripted.Reply{Expect: "read-only", Text: "It lacks a test."}, say("Added.\nAGREED"), say("Good.\nAGREED"))
+		r.contains(speakers(events), "Author:local/m Reviewer:local/other Author:local/m Reviewer:local/other")
+		r.contains(noticesIn(events)+outline(events), "agreed after 4 turns", "user:mend it", "DONE")
+		r.contains(string(hosttest.Must(os.ReadFile(filepath.Join(r.project, "a.txt")))), "author's")
+	})
+
+	t.Run("takes the user's own preset to its limit, with the one model that is enabled", func(t *testing.T) {
+		r := twoModels(t, `{"enabledModels": ["local/m"], "plugins": {"waggle": {"presets": {
+			"review": {"turns": 3},
+			"haiku": {"description": "Verse", "turns": 2, "first": {"name": "Poet", "role": "Write."}, "second": {"role": "Count syllables.", "model": "local/other"}}}}}}`)
+		events := r.typed("/waggle haiku bees", say("Buzz."), scripted.Reply{Expect: "Count syllables.", Text: "Too few."})
+		r.contains(speakers(events), "Poet:local/m Second speaker:local/m")
+		r.contains(noticesIn(events), "local/other is not enabled", "not Poet and Second speaker agreed", "limit of 2 turns")
+		r.contains(noticesIn(r.typed("/waggle review it", say("a"), say("b"), say("c"))), "local/m takes both roles.\n", "limit of 3 turns")
+		r.contains(outline(r.typed("/waggle review --with local/other it")), "FAILED", "not an enabled model")
+
+		var offered []string
+		for _, one := range hosttest.Must(r.API.ListResources(t.Context(), &apipb.ListResourcesRequest{Project: r.project})).GetResources() {
+			offered = append(offered, one.GetCommand()+": "+one.GetDescription())
+		}
+		r.contains(strings.Join(offered, "\n"), "/waggle haiku: Verse", "/waggle review: One model", "/waggle debate", "/waggle red-team")
+	})
+
+	t.Run("is steered within a turn, and stopped", func(t *testing.T) {
+		r := twoModels(t, `{}`)
+		r.model.Script(bash(waitForGo), scripted.Reply{Expect: "use tabs", Text: "Done."}, scripted.Reply{Text: "Hm", Hang: true})
+		after := r.send("/waggle review --with local/other it", 0)
+		r.follow(after, isWaiting)
+		r.send("use tabs", 0)
+		r.write("go", "")
+		r.follow(after, func(e *pb.Event) bool { return e.GetDelta().GetPart().GetText() == "Hm" })
+		hosttest.Must(r.API.Stop(t.Context(), &apipb.StopRequest{Session: r.session}))
+		r.contains(outline(r.follow(after, isEnd)), "user:use tabs model:Done.", "STOPPED")
+		r.want(r.run(say("ok")), "user:go model:ok DONE")
+		r.contains(r.lastRequest(), `"model":"m"`)
+	})
+
+	t.Run("refuses a misspelt setting, and takes none from a project", func(t *testing.T) {
+		r := twoModels(t, `{"plugins": {"waggle": {"presets": {"review": {"second": {"readonIy": false}}}}}}`)
+		r.contains(outline(r.typed("/waggle review it")), "FAILED", `unknown field "readonIy"`)
+		r.write(".skep/settings.json", `{"plugins": {"waggle": {"partner": "local/other"}}}`)
+		_, err := r.API.Send(t.Context(), &apipb.SendRequest{Session: r.session, Text: "/waggle review it"})
+		r.contains(pb.AsError(err).GetMessage(), `"plugins" can't be set here`)
+	})
+}
