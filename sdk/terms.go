@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	// HookTime is how long a hook has for its outcome, and StrategyTime a strategy for its proposal. Waits for the host don't count.
-	HookTime     = 10 * time.Second
+	// HookTime is how long a hook has for its outcome, not counting its waits for the host.
+	HookTime = 10 * time.Second
+	// StrategyTime is the same for a strategy's proposal.
 	StrategyTime = 30 * time.Second
 	// StopTime is how long a stopped tool has to tidy up. Git, say, has its locks to remove.
 	StopTime = 2 * time.Second

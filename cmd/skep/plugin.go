@@ -16,7 +16,7 @@ func pluginCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "plugin", Short: "Install, list and remove plugins, or write one", Args: cobra.NoArgs}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(pluginInstallCommand(), pluginUpdateCommand(), pluginListCommand(), pluginShowCommand(),
-		pluginSwitchCommand("enable", "on"), pluginSwitchCommand("disable", "off"), pluginRemoveCommand())
+		pluginSwitchCommand("enable", "on"), pluginSwitchCommand("disable", "off"), pluginRemoveCommand(), pluginNewCommand(), pluginCheckCommand())
 	return cmd
 }
 

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/*.txtar against bin/skep. Each starts in $WORK, with
-// an empty home folder and a scripted model, local/m. Besides the usual commands:
+// an empty home folder and a scripted model, local/m. $BIN is Skep's folder, and $GO_BIN Go's. Besides the usual commands:
 //
 //	model FILE       sets the model's replies
 //	status N ARGS…   runs skep, and wants that exit status
@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 //	sigkill          kills the latest background command alone, and waits for its descendants to end
 func TestScripts(t *testing.T) {
 	install := hosttest.Install(t)
+	caches := strings.Split(string(hosttest.Must(exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOROOT").Output())), "\n")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
@@ -43,6 +44,10 @@ func TestScripts(t *testing.T) {
 			home := filepath.Join(t.TempDir(), "home")
 			env.Setenv("PATH", install+":"+env.Getenv("PATH"))
 			env.Setenv("HOME", home)
+			env.Setenv("BIN", install)
+			env.Setenv("GOCACHE", caches[0])
+			env.Setenv("GOMODCACHE", caches[1])
+			env.Setenv("GO_BIN", filepath.Join(caches[2], "bin"))
 			env.Setenv("MODELS", filepath.Join(home, ".config", "skep", "models.json"))
 			env.Setenv("LOCAL_API_KEY", model.Key)
 			hosttest.Write(t, env.Getenv("MODELS"), fmt.Sprintf(`{"providers": {

@@ -68,7 +68,7 @@ func toolFaults(ended <-chan struct{}) []fault {
 	return []fault{
 		{described, "no description", strings.Replace(aTool, "Works.", " ", 1), tool(func(*sdk.Call) {})},
 		{described, `"type": "object"`, strings.Replace(aTool, "object", "string", 1), tool(func(*sdk.Call) {})},
-		{described, "no JSON Schema", strings.Replace(aTool, `"minimum":3`, `"$ref":"#/nowhere"`, 1), tool(func(*sdk.Call) {})},
+		{described, "no JSON Schema", strings.Replace(aTool, `"minimum":3`, `"pattern":"("`, 1), tool(func(*sdk.Call) {})},
 		{plain, "no such tool", aTool, sdk.Plugin{Tools: map[string]sdk.Tool{}}.Register},
 		{plain, `given {"n":3}, it ended the call with no answer`, aTool, raw(func(a string) bool { return strings.Contains(a, "tags") })},
 		{plain, `"notices" permission`, aTool, tool(func(c *sdk.Call) { _ = c.Notice("Hi.") })},
@@ -167,8 +167,8 @@ func (amnesiac) Generate(_ *pb.GenerateRequest, stream pb.ProviderService_Genera
 }
 
 func providerFaults(<-chan struct{}) []fault {
-	post := func(ctx context.Context, path string, body any) error {
-		req, _ := http.NewRequestWithContext(ctx, http.MethodPost, sdk.GatewayURL+path, bytes.NewReader(fmt.Append(nil, body)))
+	post := func(ctx context.Context, body any) error {
+		req, _ := http.NewRequestWithContext(ctx, http.MethodPost, sdk.GatewayURL+"/ask", bytes.NewReader(fmt.Append(nil, body)))
 		resp, err := sdk.Gateway().Do(req)
 		if err != nil {
 			return err
@@ -182,8 +182,8 @@ func providerFaults(<-chan struct{}) []fault {
 	provider := func(generate func(context.Context, *sdk.Request) error) func(grpc.ServiceRegistrar) {
 		return sdk.Plugin{Provider: func(ctx context.Context, req *sdk.Request, _ *sdk.Reply) error { return generate(ctx, req) }}.Register
 	}
-	careless := provider(func(ctx context.Context, req *sdk.Request) error { return post(ctx, "/ask", req.Messages) })
-	vague := provider(func(ctx context.Context, _ *sdk.Request) error { return errors.New(fmt.Sprint(post(ctx, "/ask", ""))) })
+	careless := provider(func(ctx context.Context, req *sdk.Request) error { return post(ctx, req.Messages) })
+	vague := provider(func(ctx context.Context, _ *sdk.Request) error { return errors.New(fmt.Sprint(post(ctx, ""))) })
 	return []fault{
 		{"has routes that the gateway can use", "bad wildcard", strings.Replace(anAPI, "/ask", "/{ask", 1), careless},
 		{"sends the whole conversation", "POST /ask is not among", strings.Replace(anAPI, "/ask", "/other", 1), careless},
@@ -192,12 +192,12 @@ func providerFaults(<-chan struct{}) []fault {
 		{"names a refused key", "needs ERROR_KIND_AUTH", anAPI, vague},
 		{"names a rate limit, and leaves the retry to the host", "needs ERROR_KIND_RATE_LIMIT", anAPI, vague},
 		{"names an overload, and leaves the retry to the host", "tried again", anAPI, provider(func(ctx context.Context, _ *sdk.Request) error {
-			_ = post(ctx, "/ask", "")
-			return post(ctx, "/ask", "")
+			_ = post(ctx, "")
+			return post(ctx, "")
 		})},
 		{"fails a reply that never came", "for a whole reply", anAPI, careless},
 		{"hangs up when it is stopped", "didn't close its request within", anAPI, provider(func(ctx context.Context, _ *sdk.Request) error {
-			return post(context.WithoutCancel(ctx), "/ask", "")
+			return post(context.WithoutCancel(ctx), "")
 		})},
 	}
 }
