@@ -81,6 +81,9 @@ func (s *Service) inspect(ctx context.Context, root, session string) (*guard.Ses
 		if live := s.Equipment.Session(found); live != nil {
 			return live, nil
 		}
+		if root, err = s.Equipment.Folder(found); err != nil {
+			return nil, err
+		}
 		session = found.GetId()
 	}
 	terms, _, err := s.Equipment.Terms(ctx, root)

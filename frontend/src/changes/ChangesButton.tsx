@@ -11,9 +11,9 @@ import { useChanges } from "./useChanges";
 import { counted } from "./words";
 
 /** Opens the pane, and counts the files that the session has changed. */
-export function ChangesButton({ session: { id, stranded } }: { session: Session }) {
+export function ChangesButton({ session: { id, stranded, worktree } }: { session: Session }) {
   const { listed } = useChanges(
-    stranded ? undefined : { session: id, scope: ChangeScope.UNSPECIFIED, brief: true },
+    stranded || worktree?.gone ? undefined : { session: id, scope: ChangeScope.UNSPECIFIED, brief: true },
   );
   const files = listed?.files ?? 0;
   return (

@@ -18,6 +18,7 @@ import { openSession, useOnVisit, useSessions } from "../sessions/store";
 import { attempt } from "../shell/receipt";
 import { ThinkingPicker } from "../thinking/ThinkingPicker";
 import { useOnRunChange, useRunning } from "../transcript/store";
+import { WorktreePicker } from "../worktrees/WorktreePicker";
 import { AttachButton, Attachments } from "./Attachments";
 import { isImage, isText, settleAttached, useAttached } from "./attached";
 import { commandKind } from "./command";
@@ -146,6 +147,7 @@ export function Composer() {
       <div className="-mt-1 flex h-7 items-center gap-1.5 px-2">
         <PermissionsButton />
         <UnconfinedBadge />
+        {!session && <WorktreePicker making={sending.busy} />}
         <Ports key={session} session={session} act={other.act} />
         {session && <Meter key={`meter ${session}`} session={session} />}
       </div>

@@ -1,12 +1,12 @@
 import { useEffect, useEffectEvent } from "react";
 import { platform } from "../host/client";
-import { useShownProject } from "../projects/project";
+import { useShownFolder } from "../projects/project";
 import { attachFiles, attachPaths } from "./files";
 import { focusMessageField } from "./MessageField";
 
 /** Adds to the draft the files that are pasted or dropped anywhere on the page. */
 export function useGiven(session: string, act: (action: () => Promise<unknown>) => void) {
-  const project = useShownProject();
+  const project = useShownFolder();
   const take = useEffectEvent((files: File[], paths: string[] = []) => {
     if (files.length + paths.length === 0) return;
     focusMessageField();

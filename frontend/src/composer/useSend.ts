@@ -6,6 +6,7 @@ import { useModeChoice } from "../modes/choice";
 import { useProject } from "../projects/project";
 import { useSessions } from "../sessions/store";
 import { useThinkingChoice } from "../thinking/choice";
+import { useWorktreeChoice } from "../worktrees/choice";
 
 /** Sends to the session on screen with what the pickers show, and gives that session's id. */
 export function useSend() {
@@ -14,11 +15,13 @@ export function useSend() {
   const model = useModelChoice();
   const mode = useModeChoice();
   const thinking = useThinkingChoice();
+  const worktree = useWorktreeChoice();
   return async (message: { text: string; literal?: string; images?: Image[]; delivery?: Delivery }) => {
     const sent = await client.send({
       ...message,
       session,
       project: session ? "" : project,
+      worktree: !session && worktree.wanted,
       model: model.ref,
       mode: mode.mode,
       thinking: thinking.level,

@@ -1,13 +1,13 @@
 import type { ComponentProps } from "react";
 import { client } from "../host/client";
-import { useShownProject } from "../projects/project";
+import { useShownFolder } from "../projects/project";
 import { attempt } from "../shell/receipt";
 
 type Props = ComponentProps<"button"> & { path: string; line?: number };
 
 /** Opens a file of the project in the user's editor. */
 export function FileLink({ path, line, className = "", ...rest }: Props) {
-  const project = useShownProject();
+  const project = useShownFolder();
   const name = `Open ${path}${line ? ` at line ${line}` : ""} in your editor`;
   return (
     // biome-ignore lint/a11y/useSemanticElements: it leads to a place that has no address

@@ -36,7 +36,7 @@ import { useModels } from "../models/store";
 import { showPanel, togglePanel } from "../panel/shown";
 import { showPermissions } from "../permissions/PermissionsButton";
 import { chooseFolder } from "../projects/chooseFolder";
-import { openProject, useShownProject } from "../projects/project";
+import { openProject, useShownFolder, useShownProject } from "../projects/project";
 import { offerRewind, offerUndo } from "../rewind/offer";
 import { sessionActions } from "../sessions/actions";
 import { offerImport } from "../sessions/ImportDialog";
@@ -56,13 +56,14 @@ const TurnDialog = lazy(() => import("../tree/TurnDialog"));
 export function useActions(wanted: boolean) {
   const session = useOpenSession();
   const project = useShownProject();
+  const folder = useShownFolder();
   const running = useRunning();
   const hasModels = useModels(({ catalog }) => Boolean(catalog?.models.length));
   const { answer, problem, loading } = useAnswer(
-    wanted && project !== "" && !session?.stranded && project,
-    async () => ({ project, ...(await client.listResources({ project })) }),
+    wanted && project !== "" && !session?.stranded && folder,
+    async () => ({ folder, ...(await client.listResources({ project: folder })) }),
   );
-  const resources = (answer?.project === project ? answer.resources : []).filter(
+  const resources = (answer?.folder === folder ? answer.resources : []).filter(
     ({ command }) => command !== "",
   );
 

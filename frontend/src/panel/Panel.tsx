@@ -4,7 +4,7 @@ import { Button } from "../design/Button";
 import { Placeholder } from "../design/Placeholder";
 import { Segments } from "../design/Segments";
 import { JobsView } from "../jobs/JobsView";
-import { useShownProject } from "../projects/project";
+import { useShownFolder } from "../projects/project";
 import { useSessions } from "../sessions/store";
 import { Divider, useHeight } from "./Divider";
 import { hidePanel, switchTo, useTab } from "./shown";
@@ -20,7 +20,7 @@ const tabs = [
 export function Panel() {
   const tab = useTab();
   const height = useHeight();
-  const project = useShownProject();
+  const project = useShownFolder();
   const session = useSessions((state) => state.open);
   const header = useRef<HTMLDivElement>(null);
   const [toolbar, setToolbar] = useState<HTMLElement | null>(null);

@@ -7,12 +7,12 @@ import type { AllowResponse } from "../gen/host/api/apipb/api_pb";
 import type { Permission } from "../gen/sdk/pb/permission_pb";
 import { client } from "../host/client";
 import { useAction } from "../host/useAction";
-import { useShownProject } from "../projects/project";
+import { useShownFolder } from "../projects/project";
 import { scopeName } from "./words";
 
 /** Grants a permission to a session, or to the project if that is "". `followUp` is the second step, or the failure. */
 export function useAllow(onAllowed: (session: string) => void) {
-  const project = useShownProject();
+  const project = useShownFolder();
   const { act, busy, problem } = useAction();
   const [held, hold] = useState<{ response: AllowResponse; session: string }>();
 

@@ -5,6 +5,7 @@ import {
   CirclePause,
   CircleStop,
   Folder,
+  FolderGit2,
   FolderSync,
   FolderX,
   Hand,
@@ -102,6 +103,11 @@ function SessionItem({ session, current, now }: { session: Session; current: boo
         <span title={session.title} className="flex-1 truncate">
           {titleOf(session)}
         </span>
+        {session.worktree && (
+          <span role="img" aria-label="In a worktree" title={`In a worktree, on ${session.worktree.branch}`}>
+            <FolderGit2 className="size-3.5 text-muted" />
+          </span>
+        )}
         {session.updated && (
           <span className="min-w-5 text-right text-muted text-xs group-focus-within:opacity-0 group-hover:opacity-0">
             {session.waiting ? (

@@ -7,6 +7,7 @@ import { shortcuts } from "../palette/shortcuts";
 import { hidePanel, showPanel, useTab } from "../panel/shown";
 import { folderName } from "../projects/project";
 import { toggleTree, useTreeShown } from "../tree/shown";
+import { WorktreeButton } from "../worktrees/WorktreeButton";
 import { useOpenSession } from "./store";
 import { count, dollars, titleOf } from "./summary";
 
@@ -15,13 +16,14 @@ export function SessionHeader() {
   const panel = useTab() !== "";
   const tree = useTreeShown();
   return (
-    <header className="flex h-12 shrink-0 items-center gap-2.5 border-line border-b pr-2 pl-5">
+    <header className="@container flex h-12 shrink-0 items-center gap-2.5 border-line border-b pr-2 pl-5">
       {session && (
         <>
           <h1 className="truncate font-medium">{titleOf(session)}</h1>
           <span title={session.project} className="mr-auto max-w-48 shrink-0 truncate text-muted">
             {folderName(session.project)}
           </span>
+          <WorktreeButton session={session} />
           {session.usage && session.usage.input + session.usage.output > 0 && <Usage usage={session.usage} />}
           <Button
             label="Terminal and jobs"

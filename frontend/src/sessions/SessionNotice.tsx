@@ -3,11 +3,13 @@ import { Button } from "../design/Button";
 import { Notice } from "../design/Notice";
 import type { Session } from "../gen/sdk/pb/session_pb";
 import { attempt } from "../shell/receipt";
+import { offerRemoval } from "../worktrees/offer";
 import { mark } from "./mark";
 import { relink } from "./relink";
 
-/** Says that the open session has lost its folder, or is archived. */
-export function SessionNotice({ session: { id, project, stranded, archived } }: { session: Session }) {
+/** Says that the open session has lost its folder or its worktree, or is archived. */
+export function SessionNotice({ session }: { session: Session }) {
+  const { id, project, stranded, archived, worktree } = session;
   const button = (text: string, run: () => unknown) => (
     <Button look="outline" onClick={() => attempt(run)}>
       {text}
@@ -22,6 +24,18 @@ export function SessionNotice({ session: { id, project, stranded, archived } }: 
         action={button("Relink…", () => relink(project))}
       >
         It was {project}. Say where it is now, and all of its sessions follow.
+      </Notice>
+    );
+  }
+  if (worktree?.gone) {
+    return (
+      <Notice
+        tone="caution"
+        icon={FolderX}
+        title="This session's worktree has gone."
+        action={button("Go on without it…", () => offerRemoval(session))}
+      >
+        It was {worktree.folder}. The session can go on in the project's own folder.
       </Notice>
     );
   }

@@ -15,6 +15,7 @@ import { client } from "../host/client";
 import type { Action } from "../palette/action";
 import { present } from "../shell/modal";
 import { fork } from "../tree/travel";
+import { offerRemoval, worktreeActions } from "../worktrees/offer";
 import { ExportDialog } from "./ExportDialog";
 import { mark } from "./mark";
 import { relink } from "./relink";
@@ -32,13 +33,9 @@ export function sessionActions(session: Session): Action[] {
       onClose={close}
     />
   );
+  const erase = () => client.deleteSession({ session: id }).then(() => setDraft(id, ""));
   const remove = (close: () => void) => (
-    <FormDialog
-      title="Delete this session?"
-      verb="Delete"
-      onSubmit={() => client.deleteSession({ session: id }).then(() => setDraft(id, ""))}
-      onClose={close}
-    >
+    <FormDialog title="Delete this session?" verb="Delete" onSubmit={erase} onClose={close}>
       <p className="wrap-anywhere font-medium">{titleOf(session)}</p>
       <p className="text-muted">
         All of its branches go for good. The project's files stay. To only hide it, archive it.
@@ -49,6 +46,7 @@ export function sessionActions(session: Session): Action[] {
     ...(stranded
       ? [{ title: "Relink to its folder…", icon: FolderSync, command: "/relink", run: () => relink(project) }]
       : []),
+    ...worktreeActions(session),
     { title: "Rename…", icon: TextCursorInput, command: "/rename", run: () => present(rename) },
     { title: "Clone", icon: CopyPlus, command: "/clone", run: () => fork(id) },
     {
@@ -63,6 +61,11 @@ export function sessionActions(session: Session): Action[] {
       command: archived ? "/unarchive" : "/archive",
       run: () => mark(id, { case: "archived", value: !archived }),
     },
-    { title: "Delete…", icon: Trash2, command: "/delete", run: () => present(remove) },
+    {
+      title: "Delete…",
+      icon: Trash2,
+      command: "/delete",
+      run: () => (session.worktree ? offerRemoval(session, erase) : present(remove)),
+    },
   ];
 }

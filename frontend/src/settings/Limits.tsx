@@ -1,7 +1,7 @@
-import { useState } from "react";
 import { count } from "../sessions/summary";
 import { Row, Rows, source } from "./Rows";
 import { type Page, valueIn, write } from "./useSettings";
+import { useTyped } from "./useTyped";
 
 const ofRuns = [
   { key: "steps", name: "Steps before a run pauses", usual: "No limit" },
@@ -49,13 +49,10 @@ type Props = { name: string; usual: string; value?: number; save: (value: unknow
 
 /** It saves on Enter, and on being left. What isn't a number goes as text, for the host to refuse. */
 function NumberField({ name, usual, value, save }: Props) {
-  const [typed, setTyped] = useState<string>();
-  async function finish() {
-    if (typed === undefined) return;
+  const { typed, setTyped, finish } = useTyped((typed) => {
     const text = typed.trim();
-    await save(/^\d*\.?\d+$/.test(text) ? Number(text) : text || null);
-    setTyped((now) => (now === typed ? undefined : now));
-  }
+    return save(/^\d*\.?\d+$/.test(text) ? Number(text) : text || null);
+  });
   return (
     <input
       aria-label={name}

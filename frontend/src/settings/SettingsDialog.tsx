@@ -1,4 +1,15 @@
-import { Box, Gauge, Keyboard, KeyRound, Palette, Scale, Sparkles, Stethoscope, Wrench } from "lucide-react";
+import {
+  Box,
+  FolderGit2,
+  Gauge,
+  Keyboard,
+  KeyRound,
+  Palette,
+  Scale,
+  Sparkles,
+  Stethoscope,
+  Wrench,
+} from "lucide-react";
 import { useState } from "react";
 import { Button } from "../design/Button";
 import { Dialog } from "../design/Dialog";
@@ -17,6 +28,7 @@ import { ShortcutList } from "./ShortcutList";
 import { Tools } from "./Tools";
 import { useSettings } from "./useSettings";
 import { WindowChoices } from "./WindowChoices";
+import { Worktrees } from "./Worktrees";
 
 // One that is `Alone` needs no settings, and so shows while the files are wrong.
 const pages = [
@@ -25,6 +37,7 @@ const pages = [
   { title: "Compaction", icon: Scale, View: Compaction },
   { title: "Tools", icon: Wrench, View: Tools },
   { title: "Limits", icon: Gauge, View: Limits },
+  { title: "Worktrees", icon: FolderGit2, View: Worktrees },
   { title: "Skills", icon: Sparkles, View: Resources },
   { title: "Appearance", icon: Palette, Alone: WindowChoices },
   { title: "Shortcuts", icon: Keyboard, Alone: ShortcutList },
