@@ -149,18 +149,16 @@ func sessionDeleteCommand() *cobra.Command {
 			return err
 		}
 		s := got.GetSession()
-		fate, removeWorktree, err := worktreeFate(ctx, skep, s)
+		fate, unmerged, err := worktreeFate(ctx, skep, s)
 		if err == nil && !*yes {
 			err = confirm(ctx, fmt.Sprintf("%sDelete %s, %q, for good?", fate, s.GetId(), s.GetTitle()))
-		}
-		if err == nil {
-			err = removeWorktree()
 		}
 		if err != nil {
 			return err
 		}
-		if _, err = skep.DeleteSession(ctx, &apipb.DeleteSessionRequest{Session: s.GetId()}); err == nil {
-			tell("Deleted %s: %s", s.GetId(), s.GetTitle())
+		deleted, err := skep.DeleteSession(ctx, &apipb.DeleteSessionRequest{Session: s.GetId(), Unmerged: unmerged})
+		if err == nil {
+			tell("%s", strings.TrimSpace(fmt.Sprintf("Deleted %s: %s\n%s", s.GetId(), s.GetTitle(), deleted.GetWarning())))
 		}
 		return err
 	})

@@ -152,23 +152,16 @@ The session, and any other that works there, goes on in the project's folder.`,
 	})
 }
 
-// worktreeFate says what deleting a session would do to its worktree, and returns what must be done first.
-func worktreeFate(ctx context.Context, skep *api.Service, s *pb.Session) (words string, first func() error, err error) {
-	nothing := func() error { return nil }
+// worktreeFate says what deleting a session would do to its worktree, and whether that has unmerged work.
+func worktreeFate(ctx context.Context, skep *api.Service, s *pb.Session) (words string, unmerged bool, err error) {
 	if s.GetWorktree() == nil {
-		return "", nothing, nil
+		return "", false, nil
 	}
 	resp, err := skep.RemoveWorktree(ctx, &apipb.RemoveWorktreeRequest{Session: s.GetId(), Preview: true})
 	if err != nil || resp.GetOthers() > 0 {
-		return "", nothing, err
+		return "", false, err
 	}
-	return strings.TrimSpace("Its worktree goes too. "+resp.GetWarning()) + " ", func() error {
-		removed, err := skep.RemoveWorktree(ctx, &apipb.RemoveWorktreeRequest{Session: s.GetId(), Unmerged: resp.GetWarning() != ""})
-		if err == nil && removed.GetWarning() != "" {
-			tell("%s", removed.GetWarning())
-		}
-		return err
-	}, nil
+	return strings.TrimSpace("Its worktree goes too. "+resp.GetWarning()) + " ", resp.GetWarning() != "", nil
 }
 
 // inThisWorktree narrows sessions to those that work in the current folder, if that is a worktree.

@@ -116,9 +116,10 @@ func (s *Service) DeleteSession(ctx context.Context, req *apipb.DeleteSessionReq
 		return nil, err
 	}
 	defer s.Sessions.Announce()
-	return &apipb.DeleteSessionResponse{}, s.Sessions.Edit(ctx, id, func(ctx context.Context, e *session.Editor) error {
+	resp := new(apipb.DeleteSessionResponse)
+	return resp, s.Sessions.Edit(ctx, id, func(ctx context.Context, e *session.Editor) (err error) {
 		ctx = context.WithoutCancel(ctx)
-		if err := s.leaveWorktree(ctx, e.Session); err != nil {
+		if resp.Warning, err = s.leaveWorktree(ctx, e.Session, req.GetUnmerged()); err != nil {
 			return err
 		}
 		s.Sessions.Forget(id)

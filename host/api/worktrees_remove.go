@@ -81,19 +81,19 @@ func unmerged(ctx context.Context, worktrees guard.Worktrees, found *pb.Session,
 }
 
 // leaveWorktree removes the worktree of a session that is being deleted, unless another works there.
-func (s *Service) leaveWorktree(ctx context.Context, found *pb.Session) error {
+func (s *Service) leaveWorktree(ctx context.Context, found *pb.Session, knows bool) (warning string, err error) {
 	if found.GetWorktree() == nil {
-		return nil
+		return "", nil
 	}
-	markStranded(found)
 	if sessions, err := s.Store.SessionsIn(ctx, found.GetWorktree()); err != nil || len(sessions) > 1 {
-		return err
+		return "", err
 	}
 	worktrees, err := s.Equipment.Worktrees()
-	if err == nil {
-		_, err = s.removeWorktree(ctx, worktrees, found, false, found)
+	if err != nil {
+		return "", err
 	}
-	return err
+	markStranded(found)
+	return s.removeWorktree(ctx, worktrees, found, knows, found)
 }
 
 // relinkWorktree has a session's worktree, if it has one, follow its project to root.

@@ -7,16 +7,15 @@ import {
   TextCursorInput,
   Trash2,
 } from "lucide-react";
-import { setDraft } from "../composer/drafts";
 import { FormDialog } from "../design/FormDialog";
 import { NameDialog } from "../design/NameDialog";
 import type { Session } from "../gen/sdk/pb/session_pb";
-import { client } from "../host/client";
 import type { Action } from "../palette/action";
 import { present } from "../shell/modal";
 import { fork } from "../tree/travel";
 import { offerRemoval, worktreeActions } from "../worktrees/offer";
 import { ExportDialog } from "./ExportDialog";
+import { erase } from "./erase";
 import { mark } from "./mark";
 import { relink } from "./relink";
 import { titleOf } from "./summary";
@@ -33,9 +32,13 @@ export function sessionActions(session: Session): Action[] {
       onClose={close}
     />
   );
-  const erase = () => client.deleteSession({ session: id }).then(() => setDraft(id, ""));
   const remove = (close: () => void) => (
-    <FormDialog title="Delete this session?" verb="Delete" onSubmit={erase} onClose={close}>
+    <FormDialog
+      title="Delete this session?"
+      verb="Delete"
+      onSubmit={() => erase({ session: id })}
+      onClose={close}
+    >
       <p className="wrap-anywhere font-medium">{titleOf(session)}</p>
       <p className="text-muted">
         All of its branches go for good. The project's files stay. To only hide it, archive it.
@@ -65,7 +68,7 @@ export function sessionActions(session: Session): Action[] {
       title: "Delete…",
       icon: Trash2,
       command: "/delete",
-      run: () => (session.worktree ? offerRemoval(session, erase) : present(remove)),
+      run: () => (session.worktree ? offerRemoval(session, true) : present(remove)),
     },
   ];
 }

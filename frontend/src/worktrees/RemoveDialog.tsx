@@ -5,12 +5,13 @@ import { Placeholder } from "../design/Placeholder";
 import type { Session } from "../gen/sdk/pb/session_pb";
 import { useAnswer } from "../host/useAnswer";
 import { folderName } from "../projects/project";
+import { erase } from "../sessions/erase";
 import { openSession, useSessions } from "../sessions/store";
 import { titleOf } from "../sessions/summary";
 import { report } from "../shell/receipt";
 import { worktreesClient } from "./client";
 
-type Props = { session: Session; deleting?: () => Promise<unknown>; onClose: () => void };
+type Props = { session: Session; deleting: boolean; onClose: () => void };
 
 /** Says what work is unmerged, before a worktree is removed or its session is deleted. */
 export default function RemoveDialog({ session, deleting, onClose }: Props) {
@@ -19,15 +20,14 @@ export default function RemoveDialog({ session, deleting, onClose }: Props) {
     worktreesClient.removeWorktree({ session: id, preview: true }, { signal }),
   );
   const { warning = "", others = 0 } = answer ?? {};
-  const stays = deleting !== undefined && others > 0;
+  const stays = deleting && others > 0;
 
   async function remove() {
-    if (stays) return deleting();
-    const removed = await worktreesClient.removeWorktree({ session: id, unmerged: warning !== "" });
-    await deleting?.();
+    const request = { session: id, unmerged: warning !== "" };
+    const removed = await (deleting ? erase(request) : worktreesClient.removeWorktree(request));
     // Leaving the session clears any receipt, so that comes first.
     if (deleting && useSessions.getState().open === id) openSession("");
-    report({ title: "The worktree is removed.", detail: removed.warning });
+    if (!stays) report({ title: "The worktree is removed.", detail: removed.warning });
   }
 
   const sessions = others > 0 ? `This session and ${counted(others, "other")} go` : "The session goes";

@@ -10,8 +10,8 @@ const RemoveDialog = lazy(() => import("./RemoveDialog"));
 export const offerMerge = (session: Session) =>
   present((close) => <MergeDialog session={session} onClose={close} />);
 
-/** With `deleting`, the session is deleted too, by that function. */
-export const offerRemoval = (session: Session, deleting?: () => Promise<unknown>) =>
+/** With `deleting`, the session is deleted too. */
+export const offerRemoval = (session: Session, deleting = false) =>
   present((close) => <RemoveDialog session={session} deleting={deleting} onClose={close} />);
 
 /** What can be done with a session's worktree, if it has one. */

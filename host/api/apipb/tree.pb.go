@@ -633,8 +633,10 @@ func (x *ForkResponse) GetDraft() *pb.Message {
 }
 
 type DeleteSessionRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// As in RemoveWorktreeRequest, for a worktree that no other session works in.
+	Unmerged      bool `protobuf:"varint,2,opt,name=unmerged,proto3" json:"unmerged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -676,8 +678,17 @@ func (x *DeleteSessionRequest) GetSession() string {
 	return ""
 }
 
+func (x *DeleteSessionRequest) GetUnmerged() bool {
+	if x != nil {
+		return x.Unmerged
+	}
+	return false
+}
+
 type DeleteSessionResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in RemoveWorktreeResponse.
+	Warning       string `protobuf:"bytes,1,opt,name=warning,proto3" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -710,6 +721,13 @@ func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
 // Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
 	return file_host_api_apipb_tree_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *DeleteSessionResponse) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
 }
 
 type SearchRequest struct {
@@ -1140,10 +1158,12 @@ const file_host_api_apipb_tree_proto_rawDesc = "" +
 	"\x04turn\x18\x02 \x01(\rR\x04turn\"b\n" +
 	"\fForkResponse\x12*\n" +
 	"\asession\x18\x01 \x01(\v2\x10.skep.v1.SessionR\asession\x12&\n" +
-	"\x05draft\x18\x02 \x01(\v2\x10.skep.v1.MessageR\x05draft\"0\n" +
+	"\x05draft\x18\x02 \x01(\v2\x10.skep.v1.MessageR\x05draft\"L\n" +
 	"\x14DeleteSessionRequest\x12\x18\n" +
-	"\asession\x18\x01 \x01(\tR\asession\"\x17\n" +
-	"\x15DeleteSessionResponse\"m\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x1a\n" +
+	"\bunmerged\x18\x02 \x01(\bR\bunmerged\"1\n" +
+	"\x15DeleteSessionResponse\x12\x18\n" +
+	"\awarning\x18\x01 \x01(\tR\awarning\"m\n" +
 	"\rSearchRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\tR\aproject\x12\x18\n" +
