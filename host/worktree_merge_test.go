@@ -105,7 +105,7 @@ func TestAMergeThatCannotWriteAFilePutsTheOthersBack(t *testing.T) {
 	r := newCheckout(t, "seq 30 > a.txt"+firstCommit, ".").start("hi")
 	// This name fits in git's index, and in no folder.
 	long := strings.Repeat("z", 300)
-	r.byAgent("sed -i 1d a.txt; echo new > new; git update-index --add --cacheinfo 100644,$(git hash-object -w new)," + long + "; git update-index --skip-worktree " + long)
+	r.byAgent("sed -i 1d a.txt; echo new > new; git update-index --add --cacheinfo 100644,$(git hash-object -w new)," + long + "; git update-index --skip-worktree " + long + "; git commit -qm long")
 	r.byHand("echo mine >> a.txt")
 	r.wantRefused(r.wantPlan("overlap a.txt", "add new", "add "+long), "your checkout is as it was")
 	r.wantGit("status --short", " M a.txt\n")

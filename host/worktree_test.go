@@ -12,6 +12,7 @@ import (
 	"github.com/skep-agent/skep/host/grant"
 	"github.com/skep-agent/skep/host/hosttest"
 	"github.com/skep-agent/skep/host/policy"
+	"github.com/skep-agent/skep/host/sandbox"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -25,8 +26,11 @@ type apart struct {
 
 // newCheckout is a user who has run a script, and has moved to a folder from the project.
 func newCheckout(t *testing.T, script, folder string) *apart {
-	r := newRig(t)
-	hosttest.Write(t, filepath.Join(r.home, ".gitconfig"), "[user]\nname = Tester\nemail = tester@localhost\n")
+	return checkoutOf(newRig(t), script, folder)
+}
+
+func checkoutOf(r *rig, script, folder string) *apart {
+	hosttest.Write(r, filepath.Join(r.home, ".gitconfig"), "[user]\nname = Tester\nemail = tester@localhost\n")
 	r.byHand(script)
 	r.project = filepath.Join(r.project, folder)
 	return &apart{reviewer: &reviewer{r, &api.Changes{Service: r.API}}}
@@ -163,6 +167,8 @@ func TestAWorktreeThatCannotBeMadeLeavesNothing(t *testing.T) {
 	refused("hi", "has none yet")
 	r.byHand("git add .; git commit -qm one")
 	refused("!", "runs a command")
+	r.byHand("echo '*.txt filter=f' > .gitattributes; git add .; git commit -qm two; git config filter.f.smudge cat; git config filter.f.required true")
+	refused("hi", "requires a git filter")
 	r.write(".skep/settings.json", `{"worktree": {"copy": ["../*"]}}`)
 	refused("hi", "leads out of the project")
 
@@ -234,6 +240,15 @@ func TestAWorktreeOutlivesAMoveOfItsProjectAndASessionItsWorktree(t *testing.T) 
 	r.wantError(err, "has gone")
 	r.wantIn(hosttest.Must(r.remove(true)).GetWarning(), "1 commit")
 	r.wantIn(r.byAgent("pwd").GetText(), r.project)
+}
+
+func TestAWorktreeIsMadeMergedAndRemovedUnderLandlock(t *testing.T) {
+	r := checkoutOf(newRigWith(t, sandbox.Landlock{Init: filepath.Join(hosttest.Install(t), "skep-init")}), "true"+firstCommit, ".").start("hi")
+	r.byAgent("echo new > new; git add new; git commit -qm two; echo theirs > a.txt; ! cat " + r.project + "/a.txt")
+	r.merge(r.wantPlan("modify a.txt", "add new"))
+	hosttest.Must(r.remove(false))
+	r.wantFile(r.project, "a.txt", "theirs\n")
+	r.wantGit("branch", "* main\n")
 }
 
 func TestJobsInTheProjectOutliveAWorktreesComingAndGoing(t *testing.T) {
