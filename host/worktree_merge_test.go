@@ -101,13 +101,11 @@ func TestAMergeOverwritesNothingOfTheUsers(t *testing.T) {
 	r.wantGit("log --format=%s", "The work\none\n")
 }
 
-func TestAMergeThatCannotWriteAFilePutsTheOthersBack(t *testing.T) {
-	r := newCheckout(t, "seq 30 > a.txt"+firstCommit, ".").start("hi")
-	// This name fits in git's index, and in no folder.
-	long := strings.Repeat("z", 300)
-	r.byAgent("sed -i 1d a.txt; echo new > new; git update-index --add --cacheinfo 100644,$(git hash-object -w new)," + long + "; git update-index --skip-worktree " + long + "; git commit -qm long")
-	r.byHand("echo mine >> a.txt")
-	r.wantRefused(r.wantPlan("overlap a.txt", "add new", "add "+long), "your checkout is as it was")
+func TestAMergeThatFailsAtTheLastStepPutsTheFilesBack(t *testing.T) {
+	r := newCheckout(t, "seq 30 > a.txt; echo old > old"+firstCommit, ".").start("hi")
+	r.byAgent("sed -i 1d a.txt; echo new > new; rm old")
+	r.byHand("echo mine >> a.txt; touch .git/refs/heads/main.lock")
+	r.wantRefused(r.wantPlan("overlap a.txt", "add new", "delete old"), "your checkout is as it was")
 	r.wantGit("status --short", " M a.txt\n")
 	r.wantGit("log --format=%s", "one\n")
 }
