@@ -148,7 +148,11 @@ func Leak(m *sdk.Manifest) string {
 	note(len(asked.Read)+len(asked.Write) > 0, "the paths that it can read")
 	note(len(asked.Env) > 0, "the variables that it gets")
 	note(seen == nil, "whatever you or the model hand it")
-	return fmt.Sprintf("It can leak %s, since it also has the network.", strings.Join(seen, " and "))
+	list := seen[len(seen)-1]
+	if len(seen) > 1 {
+		list = strings.Join(seen[:len(seen)-1], ", ") + " and " + list
+	}
+	return fmt.Sprintf("It can leak %s, since it also has the network.", list)
 }
 
 // Offers says what a plugin adds to Skep.

@@ -182,7 +182,8 @@ func TestAManifestIsReadHoweverItWasSaved(t *testing.T) {
 	s, text := newShelf(t), "{\r\n\"name\": \"p\",\r\n\"command\": [\"run\"]\r\n}\r\n"
 	s.review(s.folder("\ufeff"+text), "")
 	s.review(s.folder("\xff\xfe"+strings.Join(strings.Split(text, ""), "\x00")+"\x00"), "")
-	s.review(s.folder(strings.Replace(text, ",", "", 1)), "line 3")
+	s.review(s.folder("// Mine.\n"+strings.Replace(text, "]", "],", 1)), "")
+	s.review(s.folder(strings.Replace(text, ",", "", 1)), "its manifest.json, line 3")
 }
 
 func TestAnUpdateIsSettledOnlyIfItWantsNoMore(t *testing.T) {

@@ -7,13 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/skep-agent/skep/host/machine"
 	"github.com/skep-agent/skep/host/settings"
@@ -79,25 +77,27 @@ func (l *Library) Review(ctx context.Context, source Source, updating string) (_
 
 const maxManifest = 1 << 20
 
-// readManifest returns the text of a folder's manifest, however an editor saved it.
+// readManifest returns a folder's manifest as plain JSON, however an editor saved it.
 func readManifest(dir string) ([]byte, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	file, err := root.OpenFile(sdk.ManifestFile, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch info, err := root.Stat(sdk.ManifestFile); {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, errors.New("there is no " + sdk.ManifestFile + " at its top")
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(settings.Text(file), maxManifest+1))
-	if len(text) > maxManifest {
+	case info.Size() > maxManifest:
 		return nil, errors.New("its " + sdk.ManifestFile + " is over 1 MB")
 	}
-	return text, err
+	text := json.RawMessage("{}")
+	if _, err := settings.Read(filepath.Join(dir, sdk.ManifestFile), &text); err != nil {
+		// The folder may be Skep's own copy, whose path means nothing to the user.
+		return nil, errors.New(strings.TrimSuffix(strings.ReplaceAll(pb.AsError(err).GetMessage(), dir+"/", "its "), "."))
+	}
+	return text, nil
 }
 
 // examine returns the plugin in a folder as it would be recorded, but for its hash.
@@ -108,7 +108,7 @@ func (l *Library) examine(dir string, source Source) (_ *Entry, err error) {
 	}
 	m, err := sdk.ParseManifest(r.Manifest)
 	if err != nil {
-		return nil, fmt.Errorf("in its %s, %w", sdk.ManifestFile, located(err, r.Manifest))
+		return nil, fmt.Errorf("in its %s, %w", sdk.ManifestFile, err)
 	}
 	if r.Read, err = l.realPaths(m.Permissions.Read, false); err != nil {
 		return nil, err
@@ -120,16 +120,6 @@ func (l *Library) examine(dir string, source Source) (_ *Entry, err error) {
 	e.Name = m.Name
 	e.Manifest, err = r.parse()
 	return e, err
-}
-
-// located adds the line to an error in JSON.
-func located(err error, text []byte) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", 1+strings.Count(string(text[:min(int(syntax.Offset), len(text))]), "\n"), err)
-	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the text ends too soon")
-	}
-	return err
 }
 
 // seal makes sure that a copy can be run, and returns its hash.

@@ -65,7 +65,7 @@ func vet(m *sdk.Manifest) (err error) {
 		}
 	}
 	for _, text := range shown {
-		if len(text) > maxShown || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		if len(text) > maxShown || strings.ContainsFunc(text, hidden) {
 			return fmt.Errorf("%.60q must be one line of at most %d bytes, with no hidden characters", text, maxShown)
 		}
 	}
@@ -82,6 +82,9 @@ func vet(m *sdk.Manifest) (err error) {
 }
 
 const maxShown = 500
+
+// hidden spares the joiners that emoji and some scripts need.
+func hidden(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) }
 
 // live are the folders of running programs' sockets and of the kernel, which no mount can make safe to read.
 var live = []string{"/proc", "/sys", "/dev", "/run", "/var/run", "/private/var/run", "/tmp/.X11-unix"}

@@ -2,8 +2,10 @@ package plugin_test
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"net"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -121,6 +123,14 @@ func TestAPluginStopsWhenIdleButNotWhileInUseOrWhileAJobRuns(t *testing.T) {
 }
 
 func TestAFailedStartNamesThePluginAndARetryWorks(t *testing.T) {
+	server := httptest.NewTLSServer(nil)
+	server.Close()
+	t.Run("with a certificate that no one asked for", func(t *testing.T) {
+		r := newRig(t, plugin.Timing{}, "echo '1|1|unix|/run/skep/a|grpc|"+base64.RawStdEncoding.EncodeToString(server.Certificate().Raw)+"'; exit")
+		if _, err := r.bash("true"); err == nil || !strings.Contains(err.Error(), "The trial plugin") {
+			t.Errorf("got %v", err)
+		}
+	})
 	for script, want := range map[string]string{
 		"echo Starting up":           `it printed "Starting up" to stdout before its handshake`,
 		"echo no config >&2; exit 1": `it exited before its handshake, and said "no config"`,
