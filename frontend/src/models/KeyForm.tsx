@@ -73,7 +73,13 @@ export function KeyForm({ suggested, onDone }: { suggested?: string; onDone?: ()
       <p className="wrap-anywhere text-muted text-xs">{whereKeysGo(provider)}</p>
       {problem && <ProblemNotice problem={problem} />}
       {signIns.map((one) => (
-        <SignIn key={one.name} provider={one} onDone={finish} />
+        <SignIn
+          key={one.name}
+          title={one.title}
+          begin={(options) => client.signIn({ provider: one.name }, options)}
+          wait={client.awaitSignIn}
+          onDone={finish}
+        />
       ))}
     </div>
   );

@@ -1,15 +1,25 @@
+import type { CallOptions } from "@connectrpc/connect";
 import { LogIn } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Button } from "../design/Button";
 import { ProblemNotice } from "../design/Notice";
 import { Spinner } from "../design/Spinner";
-import type { ProviderStatus, SignInResponse } from "../gen/host/api/apipb/models_pb";
-import { client, platform } from "../host/client";
+import { platform } from "../host/client";
 import { useAction } from "../host/useAction";
 
-/** A provider's sign-in, in the user's browser. It ends when this goes. */
-export function SignIn({ provider, onDone }: { provider: ProviderStatus; onDone: () => Promise<void> }) {
-  const [begun, setBegun] = useState<SignInResponse>();
+type Begun = { id: string; url: string };
+
+type Props = {
+  title: string;
+  begin: (options: CallOptions) => Promise<Begun>;
+  /** Waits for the browser, or with a code stands in for it. */
+  wait: (request: { id: string; code?: string }, options?: CallOptions) => Promise<unknown>;
+  onDone: () => unknown;
+};
+
+/** A sign-in, in the user's browser. It ends when this goes. */
+export function SignIn({ title, begin, wait, onDone }: Props) {
+  const [begun, setBegun] = useState<Begun>();
   const [code, setCode] = useState("");
   const { act, busy, problem } = useAction();
   const waiting = useRef<AbortController>(null);
@@ -19,10 +29,10 @@ export function SignIn({ provider, onDone }: { provider: ProviderStatus; onDone:
     waiting.current = new AbortController();
     const { signal } = waiting.current;
     try {
-      const started = await client.signIn({ provider: provider.name }, { signal });
+      const started = await begin({ signal });
       setBegun(started);
       platform.openLink(started.url);
-      await client.awaitSignIn({ id: started.id }, { signal });
+      await wait({ id: started.id }, { signal });
       await onDone();
     } catch (thrown) {
       if (!signal.aborted) throw thrown;
@@ -48,7 +58,7 @@ export function SignIn({ provider, onDone }: { provider: ProviderStatus; onDone:
             className="flex gap-1.5"
             onSubmit={(event) => {
               event.preventDefault();
-              act(() => client.awaitSignIn({ id: begun.id, code }));
+              act(() => wait({ id: begun.id, code }));
             }}
           >
             <input
@@ -68,7 +78,7 @@ export function SignIn({ provider, onDone }: { provider: ProviderStatus; onDone:
       ) : (
         <Button look="outline" disabled={busy} onClick={() => act(signIn)}>
           <LogIn className="size-3.5" />
-          Sign in to {provider.title}
+          Sign in to {title}
         </Button>
       )}
       {problem && <ProblemNotice problem={problem} />}

@@ -30,6 +30,7 @@ import { offerCommit, toggleChanges } from "../changes/shown";
 import { showContext } from "../context/offer";
 import { client } from "../host/client";
 import { useAnswer } from "../host/useAnswer";
+import { mcpActions } from "../mcp/actions";
 import { askForKey } from "../models/KeyDialog";
 import { showModels } from "../models/ModelPicker";
 import { useModels } from "../models/store";
@@ -141,6 +142,7 @@ export function useActions(wanted: boolean) {
       command: "/permissions",
       run: () => showPermissions(project),
     },
+    ...(project ? mcpActions(project) : []),
     { ...shortcuts.settings, icon: Settings, command: "/settings", run: showSettings },
   ];
 

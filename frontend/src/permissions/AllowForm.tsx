@@ -3,7 +3,7 @@ import { useState } from "react";
 import { Button } from "../design/Button";
 import { Select } from "../design/Select";
 import { PermissionKind, PermissionSchema } from "../gen/sdk/pb/permission_pb";
-import { useAllow } from "./useAllow";
+import { type Grantee, useAllow } from "./useAllow";
 import { kindName, scopeName } from "./words";
 
 const hints = new Map([
@@ -15,14 +15,16 @@ const hints = new Map([
   [PermissionKind.DEVICE, "A path in /dev, or @gpu"],
 ]);
 
-export function AllowForm({ session, onChange }: { session: string; onChange: () => void }) {
+type Props = { session: string; to?: Grantee; onChange: () => void };
+
+export function AllowForm({ session, to, onChange }: Props) {
   const [kind, setKind] = useState(PermissionKind.READ);
   const [target, setTarget] = useState("");
   const [scope, setScope] = useState("");
   const { allow, followUp } = useAllow(() => {
     setTarget("");
     onChange();
-  });
+  }, to);
   return (
     <>
       <form

@@ -4,12 +4,13 @@ import { ProblemNotice } from "../design/Notice";
 import type { Grant } from "../gen/sdk/pb/permission_pb";
 import { client } from "../host/client";
 import { useAction } from "../host/useAction";
+import type { Grantee } from "./useAllow";
 import { When } from "./When";
 import { words } from "./words";
 
-type Props = { project: string; grants: Grant[]; onChange: () => void };
+type Props = { project: string; to?: Grantee; grants: Grant[]; onChange: () => void };
 
-export function Grants({ project, grants, onChange }: Props) {
+export function Grants({ project, to, grants, onChange }: Props) {
   const { act, problem } = useAction();
   if (grants.length === 0) return <p className="panel px-3 py-2 text-muted">Nothing has been granted.</p>;
   return (
@@ -33,7 +34,11 @@ export function Grants({ project, grants, onChange }: Props) {
               <Button
                 look="outline"
                 aria-label={`Revoke ${spelt}`}
-                onClick={() => act(() => client.revoke({ project, permission }).finally(onChange))}
+                onClick={() =>
+                  act(() =>
+                    (to?.revoke(permission) ?? client.revoke({ project, permission })).finally(onChange),
+                  )
+                }
               >
                 Revoke
               </Button>

@@ -1,10 +1,13 @@
 import { ShieldAlert, ShieldCheck, ShieldOff } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { Button } from "../design/Button";
 import { Disclosure } from "../design/Disclosure";
 import { Exact } from "../design/Exact";
 import { Segments } from "../design/Segments";
 import type { FileAccess, Holder, Reach } from "../gen/host/api/apipb/api_pb";
 import type { Process } from "../gen/host/api/apipb/processes_pb";
+import { serverOf } from "../mcp/names";
+import { showSettingsPage } from "../settings/offer";
 import { Processes } from "./Processes";
 import { ProcessLog } from "./ProcessLog";
 import { verbs } from "./verbs";
@@ -39,6 +42,11 @@ export function HolderView({ project, holder, processes, onChange }: Props) {
           {text}
         </p>
       </div>
+      {serverOf(holder.name) && (
+        <Button look="outline" onClick={() => showSettingsPage("MCP")}>
+          Grant or revoke in Settings…
+        </Button>
+      )}
       {holder.runner && (
         <>
           <Processes processes={processes} onChange={onChange} />

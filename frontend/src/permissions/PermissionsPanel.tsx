@@ -9,16 +9,17 @@ import type { ListPermissionsResponse } from "../gen/host/api/apipb/api_pb";
 import type { Process } from "../gen/host/api/apipb/processes_pb";
 import { client } from "../host/client";
 import { useAnswer } from "../host/useAnswer";
+import { useLive } from "../host/useLive";
 import { folderName } from "../projects/project";
 import { useTerms } from "../projects/terms";
 import { useSessions } from "../sessions/store";
 import { TrustRequest } from "../trust/TrustRequest";
 import { AllowForm } from "./AllowForm";
 import { AuditTrail } from "./AuditTrail";
+import { processClient } from "./client";
 import { Grants } from "./Grants";
 import { type Choice, graphOf, inOrder, touches } from "./graph";
 import { HolderView } from "./HolderView";
-import { processClient, useLive } from "./live";
 import { MapView } from "./MapView";
 import { ThingView } from "./ThingView";
 

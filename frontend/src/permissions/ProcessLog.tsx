@@ -4,7 +4,8 @@ import stripAnsi from "strip-ansi";
 import { Exact } from "../design/Exact";
 import { ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
-import { processClient, useLive } from "./live";
+import { useLive } from "../host/useLive";
+import { processClient } from "./client";
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 

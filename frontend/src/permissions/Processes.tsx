@@ -7,7 +7,7 @@ import type { Process } from "../gen/host/api/apipb/processes_pb";
 import { useAction } from "../host/useAction";
 import { useSessions } from "../sessions/store";
 import { titleOf } from "../sessions/summary";
-import { processClient } from "./live";
+import { processClient } from "./client";
 import { StateDot, StateWord } from "./State";
 
 type Props = { processes: Process[]; onChange: () => void };

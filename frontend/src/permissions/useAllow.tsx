@@ -3,25 +3,34 @@ import { Button } from "../design/Button";
 import { Confirmation } from "../design/Confirmation";
 import { Exact } from "../design/Exact";
 import { ProblemNotice } from "../design/Notice";
-import type { AllowResponse } from "../gen/host/api/apipb/api_pb";
 import type { Permission } from "../gen/sdk/pb/permission_pb";
 import { client } from "../host/client";
 import { useAction } from "../host/useAction";
 import { useShownFolder } from "../projects/project";
 import { scopeName } from "./words";
 
+type Answer = { meaning: string; unconfirmed: boolean; permission?: Permission };
+
+/** One who has grants of its own, apart from the project's. */
+export type Grantee = {
+  name: string;
+  allow: (request: { permission?: Permission; confirmed: boolean }) => Promise<Answer>;
+  revoke: (permission: Permission) => Promise<unknown>;
+};
+
 /** Grants a permission to a session, or to the project if that is "". `followUp` is the second step, or the failure. */
-export function useAllow(onAllowed: (session: string) => void) {
+export function useAllow(onAllowed: (session: string) => void, to?: Grantee) {
   const project = useShownFolder();
   const { act, busy, problem } = useAction();
-  const [held, hold] = useState<{ response: AllowResponse; session: string }>();
+  const [held, hold] = useState<{ response: Answer; session: string }>();
 
   function allow(permission: Permission | undefined, session: string, confirmed = false) {
     if (busy) return;
     hold(undefined);
     act(async () => {
-      const response = await client.allow({ project, session, permission, confirmed });
-      if (response.unconfirmed) hold({ response, session });
+      const response = await (to?.allow({ permission, confirmed }) ??
+        client.allow({ project, session, permission, confirmed }));
+      if (response.unconfirmed) hold({ response: { permission, ...response }, session });
       else onAllowed(session);
     });
   }
@@ -35,7 +44,7 @@ export function useAllow(onAllowed: (session: string) => void) {
             Don't allow
           </Button>
           <Button look="outline" onClick={() => allow(held.response.permission, held.session, true)}>
-            Allow anyway for {scopeName(held.session)}
+            Allow anyway for {to?.name ?? scopeName(held.session)}
           </Button>
         </>
       }

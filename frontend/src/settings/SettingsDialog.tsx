@@ -5,6 +5,7 @@ import {
   Keyboard,
   KeyRound,
   Palette,
+  Plug,
   Scale,
   Sparkles,
   Stethoscope,
@@ -16,6 +17,7 @@ import { Dialog } from "../design/Dialog";
 import { ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
 import { useAction } from "../host/useAction";
+import { McpSettings } from "../mcp/McpSettings";
 import { useShownProject } from "../projects/project";
 import { useOpenSession } from "../sessions/store";
 import { Compaction } from "./Compaction";
@@ -36,6 +38,7 @@ const pages = [
   { title: "Models", icon: Box, View: Models },
   { title: "Compaction", icon: Scale, View: Compaction },
   { title: "Tools", icon: Wrench, View: Tools },
+  { title: "MCP", icon: Plug, View: McpSettings },
   { title: "Limits", icon: Gauge, View: Limits },
   { title: "Worktrees", icon: FolderGit2, View: Worktrees },
   { title: "Skills", icon: Sparkles, View: Resources },

@@ -1,10 +1,5 @@
-import { createClient } from "@connectrpc/connect";
 import { useEffect, useState } from "react";
-import { ProcessService } from "../gen/host/api/apipb/processes_pb";
-import { platform } from "../host/client";
-import { useAnswer } from "../host/useAnswer";
-
-export const processClient = createClient(ProcessService, platform.transport);
+import { useAnswer } from "./useAnswer";
 
 const lookMs = 1000;
 
