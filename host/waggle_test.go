@@ -34,12 +34,12 @@ func speakers(events []*pb.Event) string {
 func TestWaggle(t *testing.T) {
 	t.Run("goes on until the one who can't write agrees", func(t *testing.T) {
 		r := twoModels(t, `{"plugins": {"waggle": {"partner": "local/other"}}}`)
-		write := func(text string) scripted.Reply { return call("write", map[string]any{"path": "a.txt", "content": text}) }
+		write := func(text string) scripted.Reply { return call("write", map[string]any{"path": "new.txt", "content": text}) }
 		events := r.typed("/waggle review mend it", write("author's"), say("Mended.\nAGREED"),
 			write("reviewer's"), scripted.Reply{Expect: "read-only", Text: "It lacks a test."}, say("Added.\nAGREED"), say("Good.\nAGREED"))
 		r.contains(speakers(events), "Author:local/m Reviewer:local/other Author:local/m Reviewer:local/other")
 		r.contains(noticesIn(events)+outline(events), "agreed after 4 turns", "user:mend it", "DONE")
-		r.contains(string(hosttest.Must(os.ReadFile(filepath.Join(r.project, "a.txt")))), "author's")
+		r.contains(string(hosttest.Must(os.ReadFile(filepath.Join(r.project, "new.txt")))), "author's")
 	})
 
 	t.Run("takes the user's own preset to its limit, with the one model that is enabled", func(t *testing.T) {
@@ -48,9 +48,9 @@ func TestWaggle(t *testing.T) {
 			"haiku": {"description": "Verse", "turns": 2, "first": {"name": "Poet", "role": "Write."}, "second": {"role": "Count syllables.", "model": "local/other"}}}}}}`)
 		events := r.typed("/waggle haiku bees", say("Buzz."), scripted.Reply{Expect: "Count syllables.", Text: "Too few."})
 		r.contains(speakers(events), "Poet:local/m Second speaker:local/m")
-		r.contains(noticesIn(events), "local/other is not enabled", "not Poet and Second speaker agreed", "limit of 2 turns")
+		r.contains(noticesIn(events), "local/other is not enabled", "had not agreed at the limit of 2 turns")
 		r.contains(noticesIn(r.typed("/waggle review it", say("a"), say("b"), say("c"))), "local/m takes both roles.\n", "limit of 3 turns")
-		r.contains(outline(r.typed("/waggle review --with local/other it")), "FAILED", "not an enabled model")
+		r.contains(outline(r.typed("/waggle review --with local/other it")), "FAILED", "is not an enabled model")
 
 		var offered []string
 		for _, one := range hosttest.Must(r.API.ListResources(t.Context(), &apipb.ListResourcesRequest{Project: r.project})).GetResources() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ import (
 )
 
 func resourcesCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "resources", Short: "List the instructions, skills and templates that apply here", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "resources", Short: "List the instructions, skills, templates and commands that apply here", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withHost(func(ctx context.Context, skep *api.Service, _ []string) error {
 		project, err := currentProject(ctx, skep)
@@ -26,8 +27,9 @@ func resourcesCommand() *cobra.Command {
 			return err
 		case *asJSON:
 			return printJSON(list)
-		case len(list.GetResources()) == 0:
-			fmt.Fprintln(os.Stderr, "There are none here. Write instructions in AGENTS.md, a skill in .skep/skills/NAME/SKILL.md, or a template in .skep/prompts/NAME.md.")
+		case !slices.ContainsFunc(list.GetResources(), func(r *apipb.Resource) bool { return r.GetKind() != "plugin" }):
+			fmt.Fprintln(os.Stderr, "You have none of your own here. Write instructions in AGENTS.md, a skill in .skep/skills/NAME/SKILL.md, or a template in .skep/prompts/NAME.md.")
+			fallthrough
 		default:
 			rows := [][]string{{"KIND", "COMMAND", "PATH", "DESCRIPTION"}}
 			for _, r := range list.GetResources() {
