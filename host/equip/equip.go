@@ -38,7 +38,11 @@ type Equipment struct {
 // Plugins returns the bundled ones and those that are on in the project, which may be empty.
 // It may fail, and then only what needs a plugin does.
 func (e *Equipment) Plugins(project ...string) ([]*plugin.Plugin, error) {
-	plugins, _, err := e.Library.In(cmp.Or(project...))
+	root, err := e.ProjectOf(context.Background(), cmp.Or(project...))
+	if err != nil {
+		return nil, err
+	}
+	plugins, _, err := e.Library.In(root)
 	return plugins, err
 }
 
