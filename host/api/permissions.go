@@ -17,6 +17,7 @@ import (
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/project"
 	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -32,7 +33,7 @@ func (s *Service) ListPermissions(ctx context.Context, req *apipb.ListPermission
 		return nil, err
 	}
 	ready := list.Ready(ctx)
-	plugins, err := e.Plugins()
+	plugins, err := e.Plugins(root)
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +63,10 @@ func (s *Service) ListPermissions(ctx context.Context, req *apipb.ListPermission
 		if holder.Hash, err = s.hashes.of(p); err != nil {
 			return nil, err
 		}
-		if confinement.Permissions.AnyProgram && !isUnconfined(holder) {
+		if p.Bundled && confinement.Permissions.AnyProgram && !isUnconfined(holder) {
 			addGrants(holder, resp.GetGrants(), e.Place(root))
+		} else {
+			addDeclared(holder, p, resp.GetGrants())
 		}
 		addEndpoints(holder, p, ready)
 		resp.Holders = append(resp.Holders, holder)
@@ -125,7 +128,7 @@ func describe(plug *plugin.Plugin, c plugin.Confinement) *apipb.Holder {
 			holder.Gaps = append(holder.Gaps, &apipb.Gap{Boundary: string(gap.Boundary), Text: gap.Text})
 		}
 	}
-	if p.AnyProgram {
+	if p.Limits != (policy.Limits{}) {
 		holder.Limits = []string{fmt.Sprintf("%d processes, %d MB of memory, %d MB of output", p.Limits.Processes, p.Limits.MemoryMB, p.Limits.OutputMB)}
 	}
 	addFiles := func(what string, access policy.Access, by string, paths ...string) {
@@ -179,6 +182,15 @@ func addGrants(holder *apipb.Holder, grants []*pb.Grant, at grant.Place) {
 		case grant.Socket:
 			holder.Programs = append(holder.Programs, at.Meaning(p))
 		}
+	}
+}
+
+// addDeclared adds the hosts and variables of a manifest. Its paths are among the permissions' files.
+func addDeclared(holder *apipb.Holder, p *plugin.Plugin, grants []*pb.Grant) {
+	addGrants(holder, grant.Declared(sdk.Permissions{Hosts: p.Permissions.Hosts, Env: p.Permissions.Env}), grant.Place{})
+	if p.Permissions.GrantedHosts {
+		holder.Network = append(holder.Network, &apipb.Reach{Name: "hosts that you grant", Detail: "you are asked as it needs one"})
+		addGrants(holder, slices.DeleteFunc(slices.Clone(grants), func(g *pb.Grant) bool { return g.GetPermission().GetKind() != grant.Net }), grant.Place{})
 	}
 }
 

@@ -6,6 +6,7 @@ import {
   KeyRound,
   Palette,
   Plug,
+  Puzzle,
   Scale,
   Sparkles,
   Stethoscope,
@@ -18,6 +19,7 @@ import { ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
 import { useAction } from "../host/useAction";
 import { McpSettings } from "../mcp/McpSettings";
+import { Plugins } from "../plugins/Plugins";
 import { useShownProject } from "../projects/project";
 import { useOpenSession } from "../sessions/store";
 import { Compaction } from "./Compaction";
@@ -39,6 +41,7 @@ const pages = [
   { title: "Compaction", icon: Scale, View: Compaction },
   { title: "Tools", icon: Wrench, View: Tools },
   { title: "MCP", icon: Plug, View: McpSettings },
+  { title: "Plugins", icon: Puzzle, Alone: Plugins },
   { title: "Limits", icon: Gauge, View: Limits },
   { title: "Worktrees", icon: FolderGit2, View: Worktrees },
   { title: "Skills", icon: Sparkles, View: Resources },
