@@ -26,7 +26,7 @@ BUILD := go build -trimpath -ldflags='-s -w'
 STATIC := CGO_ENABLED=0 $(BUILD)
 WINDOW_TAGS := desktop,production,webkit2_41
 PLUGINS := $(patsubst plugins/%/manifest.json,%,$(wildcard plugins/*/manifest.json))
-PLUGIN_MAINS := ./cmd/skep-plugins ./cmd/skep-anthropic ./cmd/skep-google ./cmd/skep-responses
+PLUGIN_MAINS := ./cmd/skep-plugins ./cmd/skep-anthropic ./cmd/skep-google ./cmd/skep-responses ./cmd/skep-mcp ./cmd/skep-web
 
 ifeq ($(DISPLAY)$(WAYLAND_DISPLAY),)
 run: cli plugins
@@ -90,7 +90,7 @@ check-generated:
 	done
 
 # The tests run what is in bin/, which Go's test cache knows nothing of.
-test-go: needs-tests needs-window cli plugins
+test-go: needs-tests needs-window cli plugins test-tools
 	go test -race -count=1 -timeout 40m -tags webkit2_41 ./...
 
 test-ui: needs-tests build test-tools
@@ -98,7 +98,7 @@ test-ui: needs-tests build test-tools
 	$(NPM) run e2e
 
 test-tools:
-	$(STATIC) -o bin/ ./cmd/skep-scripted
+	$(STATIC) -o bin/ ./cmd/skep-scripted ./cmd/skep-scripted-mcp
 
 # For example: make bench BENCH_FLAGS='-agents skep -rows start,shell -rounds 15'
 bench: cli plugins

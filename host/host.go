@@ -16,6 +16,7 @@ import (
 	"github.com/skep-agent/skep/host/gateway"
 	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/machine"
+	"github.com/skep-agent/skep/host/mcp"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/sandbox"
 	"github.com/skep-agent/skep/host/session"
@@ -79,11 +80,13 @@ func Open(options Options) (_ *Host, err error) {
 	g.Supervisor = plugin.NewSupervisor(scratch.dir, log.Named("plugin"), plugin.Timing{})
 	g.Gateway = gateway.New(log.Named("gateway"))
 	equipment := &equip.Equipment{Guard: g, Library: newLibrary(g)}
+	equipment.MCP = mcp.New(g, &equipment.SignIns, equipment.Library.Bundled)
 	sessions := session.New(db, equipment, log.Named("session"))
 	g.Notify = sessions.Notify
 	h.closers = append(h.closers, func() error {
 		sessions.Close()
 		g.Supervisor.Close()
+		equipment.MCP.Close()
 		g.Close()
 		g.Gateway.Close()
 		return scratch.close()

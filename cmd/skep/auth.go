@@ -153,22 +153,28 @@ func signIn(ctx context.Context, skep *api.Service, p *apipb.ProviderStatus) (*a
 	if err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(os.Stderr, "Open this page to sign in to %s. To give a key instead, use `skep auth set %s`.\n\n  %s\n\n"+
-		"If the browser is on another machine, it ends on a page that can't load. Paste that page's address here.\n",
-		printable(p.GetTitle()), p.GetName(), printable(started.GetUrl()))
-	openBrowser(started.GetUrl())
+	fmt.Fprintf(os.Stderr, "Open this page to sign in to %s. To give a key instead, use `skep auth set %s`.", printable(p.GetTitle()), p.GetName())
+	resp, err := awaitBrowser(started.GetUrl(), func(code string) (*apipb.AwaitSignInResponse, error) {
+		return skep.AwaitSignIn(ctx, &apipb.AwaitSignInRequest{Id: started.GetId(), Code: code})
+	})
+	return resp.GetProvider(), err
+}
+
+// awaitBrowser opens a sign-in's page, and waits for its end. It also hands await whatever the user pastes.
+func awaitBrowser[Resp any](page string, await func(code string) (Resp, error)) (Resp, error) {
+	fmt.Fprintf(os.Stderr, "\n\n  %s\n\nIf the browser is on another machine, it ends on a page that can't load. Paste that page's address here.\n", printable(page))
+	openBrowser(page)
 	go func() {
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 			if code := strings.TrimSpace(lines.Text()); code != "" {
 				// The call below reports how the sign-in ends. This one, only a paste that was no use.
-				if _, err := skep.AwaitSignIn(ctx, &apipb.AwaitSignInRequest{Id: started.GetId(), Code: code}); pb.AsError(err).GetKind() == pb.ErrorKind_ERROR_KIND_SETUP {
+				if _, err := await(code); pb.AsError(err).GetKind() == pb.ErrorKind_ERROR_KIND_SETUP {
 					_ = report(err)
 				}
 			}
 		}
 	}()
-	resp, err := skep.AwaitSignIn(ctx, &apipb.AwaitSignInRequest{Id: started.GetId()})
-	return resp.GetProvider(), err
+	return await("")
 }
 
 // openBrowser does nothing where there is no desktop. The user has the address either way.

@@ -47,7 +47,7 @@ func main() {
 		RunE:          func(*cobra.Command, []string) error { return report(openWindow()) },
 	}
 	root.AddCommand(runCommand(), sessionCommand(), modelsCommand(), authCommand(), doctorCommand(), serveCommand(),
-		permissionsCommand(), allowCommand(), revokeCommand(), trustCommand(), auditCommand(), resourcesCommand(), settingsCommand(), pluginCommand())
+		permissionsCommand(), allowCommand(), revokeCommand(), trustCommand(), auditCommand(), resourcesCommand(), mcpCommand(), settingsCommand(), pluginCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {

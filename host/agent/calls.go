@@ -24,6 +24,10 @@ type Tool struct {
 	Off bool
 	// Run makes one call. An error means that it was cut short, and any result then says only what it changed.
 	Run func(context.Context, Call) (*pb.ToolResult, error)
+	// Forward, if set, makes it stand for tools that the model isn't sent, whose names start with Prefix. It returns
+	// the one that a call means, and its arguments. The checks, the hooks and Run then get a call of that tool.
+	Forward func(context.Context, *pb.ToolCall) (meant *Tool, arguments string, err error)
+	Prefix  string
 
 	compile   sync.Once
 	schema    *jsonschema.Resolved
@@ -90,8 +94,16 @@ func (a *Agent) answer(call *pb.ToolCall, result *pb.ToolResult) {
 // runCall turns every failure into a result, so that the model can do better.
 func (a *Agent) runCall(ctx context.Context, call *pb.ToolCall, user *pb.UserCall) *pb.ToolResult {
 	tool := a.tool(call.GetName())
-	if tool == nil || tool.Off && user == nil {
+	if tool == nil || tool.Off && user == nil && tool.Spec.GetName() == call.GetName() {
 		return pb.ToolError(fmt.Sprintf("There is no tool %q. The tools are %s.", call.GetName(), a.toolNames()))
+	}
+	if tool.Forward != nil {
+		meant, arguments, err := tool.Forward(ctx, call)
+		if err != nil {
+			return pb.ToolError("Not run. " + pb.AsError(err).Advice())
+		}
+		meant.Run = tool.Run
+		tool, call = meant, &pb.ToolCall{Id: call.GetId(), Name: meant.Spec.GetName(), Arguments: arguments}
 	}
 	arguments, err := tool.check(call.GetArguments())
 	if err != nil {
@@ -140,6 +152,9 @@ func (a *Agent) use(ctx context.Context, tool *Tool, call *pb.ToolCall, user *pb
 
 func (a *Agent) tool(name string) *Tool {
 	i := slices.IndexFunc(a.Tools, func(t *Tool) bool { return t.Spec.GetName() == name })
+	if i < 0 {
+		i = slices.IndexFunc(a.Tools, func(t *Tool) bool { return t.Prefix != "" && strings.HasPrefix(name, t.Prefix) })
+	}
 	if i < 0 {
 		return nil
 	}

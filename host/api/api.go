@@ -42,6 +42,7 @@ func (s *Service) Handler() http.Handler {
 	mux.Handle(apipb.NewSkepServiceHandler(s, options))
 	mux.Handle(apipb.NewWorktreesServiceHandler(s, options))
 	mux.Handle(apipb.NewPluginServiceHandler(s, options))
+	mux.Handle(apipb.NewMcpServiceHandler(s, options))
 	mux.Handle(apipb.NewProcessServiceHandler(s, options))
 	mux.Handle(apipb.NewChangesServiceHandler(&Changes{Service: s}, options))
 	return mux

@@ -19,10 +19,7 @@ func (s *Service) Allow(ctx context.Context, req *apipb.AllowRequest) (*apipb.Al
 	if err != nil {
 		return nil, err
 	}
-	g := &pb.Grant{By: "skep allow"}
-	if _, fromPage := connect.CallInfoForHandlerContext(ctx); fromPage {
-		g.By = "you, in the app"
-	}
+	g := &pb.Grant{By: grantor(ctx, "skep allow")}
 	if req.GetSession() != "" {
 		session, err := s.Store.Session(ctx, req.GetSession())
 		if err != nil {
@@ -41,16 +38,28 @@ func (s *Service) Allow(ctx context.Context, req *apipb.AllowRequest) (*apipb.Al
 	return resp, s.Equipment.Grant(ctx, root, g)
 }
 
+// grantor says how the user gave a grant: in the app, or else with the command.
+func grantor(ctx context.Context, command string) string {
+	if _, fromPage := connect.CallInfoForHandlerContext(ctx); fromPage {
+		return "you, in the app"
+	}
+	return command
+}
+
+// spellings returns what a typed permission may be stored as. A path may have gone since it was granted, or become a link.
+func spellings(at grant.Place, typed *pb.Permission) []*pb.Permission {
+	normal, _ := at.Normalize(typed)
+	return []*pb.Permission{typed, {Kind: typed.GetKind(), Target: at.Absolute(typed.GetTarget())}, normal}
+}
+
 // Revoke takes a permission back.
 func (s *Service) Revoke(ctx context.Context, req *apipb.RevokeRequest) (*apipb.RevokeResponse, error) {
 	root, err := s.Equipment.Root(req.GetProject())
 	if err != nil {
 		return nil, err
 	}
-	// A path may have gone since it was granted, or become a link.
-	at, typed := s.Equipment.Place(root), req.GetPermission()
-	normal, _ := at.Normalize(typed)
-	for _, p := range []*pb.Permission{typed, {Kind: typed.GetKind(), Target: at.Absolute(typed.GetTarget())}, normal} {
+	typed := req.GetPermission()
+	for _, p := range spellings(s.Equipment.Place(root), typed) {
 		if had, err := s.Store.Revoke(ctx, root, p); had || err != nil {
 			return &apipb.RevokeResponse{}, err
 		}

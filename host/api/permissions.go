@@ -71,8 +71,9 @@ func (s *Service) ListPermissions(ctx context.Context, req *apipb.ListPermission
 		addEndpoints(holder, p, ready)
 		resp.Holders = append(resp.Holders, holder)
 	}
-	resp.Holders = append(resp.Holders, terminalHolder())
-	return resp, nil
+	servers, err := s.serverHolders(ctx, root)
+	resp.Holders = append(append(resp.Holders, servers...), terminalHolder())
+	return resp, err
 }
 
 func (s *Service) inspect(ctx context.Context, root, session string) (*guard.Session, error) {

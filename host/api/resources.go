@@ -13,7 +13,7 @@ import (
 )
 
 // ListResources lists a project's instructions, skills and templates.
-func (s *Service) ListResources(_ context.Context, req *apipb.ListResourcesRequest) (*apipb.ListResourcesResponse, error) {
+func (s *Service) ListResources(ctx context.Context, req *apipb.ListResourcesRequest) (*apipb.ListResourcesResponse, error) {
 	project, err := s.Equipment.Root(req.GetProject())
 	if err != nil {
 		return nil, err
@@ -34,6 +34,7 @@ func (s *Service) ListResources(_ context.Context, req *apipb.ListResourcesReque
 			}
 		}
 	}
+	resp.Resources = append(resp.Resources, s.serverPrompts(ctx, project)...)
 	return resp, nil
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/host/mcp"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/policy"
 )
@@ -55,6 +56,8 @@ func groupOf(p *plugin.Plugin) string {
 		return "Installed"
 	case len(p.APIs) > 0:
 		return "Model providers"
+	case p.Name == mcp.PluginName:
+		return groupServers
 	case p.Strategy:
 		return "Compaction"
 	case len(p.Tools) == 0 && len(p.Hooks)+len(p.Slash) > 0:

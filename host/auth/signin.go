@@ -35,6 +35,12 @@ type SignIn struct {
 	// URL is the page that the user must open.
 	URL string
 
+	// client is the token to be, and http the way to its server, if that isn't the usual one.
+	client *Token
+	http   *http.Client
+	// issuer, if set, must be the one that an answer names.
+	issuer string
+
 	spec                      sdk.SignIn
 	callback, state, verifier string
 	answers                   chan url.Values
@@ -45,14 +51,11 @@ type SignIn struct {
 
 // Start begins a sign-in: an authorization code with PKCE, brought back to a port on loopback.
 func (all *SignIns) Start(store Store, provider string, spec sdk.SignIn) (*SignIn, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s, listener, err := newSignIn(provider, 0)
 	if err != nil {
 		return nil, err
 	}
-	s := &SignIn{
-		ID: rand.Text(), Provider: provider, spec: spec, state: rand.Text(), verifier: oauth2.GenerateVerifier(),
-		callback: "http://" + listener.Addr().String() + "/callback", answers: make(chan url.Values, 1), done: make(chan struct{}),
-	}
+	s.spec, s.client = spec, &Token{SignIn: s.ID, URL: spec.TokenURL, ClientID: spec.ClientID}
 	if spec.Form == sdk.KeyExchange {
 		s.callback += "/" + s.state // This form promises to bring back nothing but the code.
 		query := url.Values{"callback_url": {s.callback}, "code_challenge": {oauth2.S256ChallengeFromVerifier(s.verifier)}, "code_challenge_method": {"S256"}}
@@ -60,7 +63,23 @@ func (all *SignIns) Start(store Store, provider string, spec sdk.SignIn) (*SignI
 	} else {
 		s.URL = s.config().AuthCodeURL(s.state, oauth2.S256ChallengeOption(s.verifier))
 	}
+	all.await(s, listener, store, provider, "Try again, or give a key with `skep auth set "+provider+"`.")
+	return s, nil
+}
 
+func newSignIn(account string, port uint16) (*SignIn, net.Listener, error) {
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err != nil {
+		return nil, nil, err
+	}
+	return &SignIn{
+		ID: rand.Text(), Provider: account, state: rand.Text(), verifier: oauth2.GenerateVerifier(),
+		callback: "http://" + listener.Addr().String() + "/callback", answers: make(chan url.Values, 1), done: make(chan struct{}),
+	}, listener, nil
+}
+
+// await takes the sign-in to its end, in the background. Name and fix are for its failure.
+func (all *SignIns) await(s *SignIn, listener net.Listener, store Store, name, fix string) {
 	ctx, cancel := context.WithTimeout(context.Background(), signInTime)
 	s.cancel = cancel
 	all.byID.Store(s.ID, s)
@@ -70,14 +89,12 @@ func (all *SignIns) Start(store Store, provider string, spec sdk.SignIn) (*SignI
 	go func() {
 		defer cancel()
 		if err := s.finish(ctx, store); err != nil {
-			s.err = pb.Errorf(pb.ErrorKind_ERROR_KIND_AUTH, "The sign-in to %s failed: %s.", provider, strings.TrimSuffix(err.Error(), ".")).
-				WithFix("Try again, or give a key with `skep auth set %s`.", provider)
+			s.err = pb.Errorf(pb.ErrorKind_ERROR_KIND_AUTH, "The sign-in to %s failed: %s.", name, strings.TrimSuffix(err.Error(), ".")).WithFix("%s", fix)
 		}
 		close(s.done)
 		_ = server.Shutdown(ctx) // The browser gets its answer first.
 		_ = server.Close()
 	}()
-	return s, nil
 }
 
 // Find returns the sign-in with that ID.
@@ -150,6 +167,9 @@ func (s *SignIn) finish(ctx context.Context, store Store) error {
 	if code == "" {
 		return fmt.Errorf("%.200q came back in place of a code", cmp.Or(answer.Get("error_description"), answer.Get("error")))
 	}
+	if from := answer.Get("iss"); from != "" && s.issuer != "" && from != s.issuer {
+		return fmt.Errorf("the code came from %.200q, and not from %.200q", from, s.issuer)
+	}
 	exchange := s.exchangeForToken
 	if s.spec.Form == sdk.KeyExchange {
 		exchange = s.exchangeForKey
@@ -161,24 +181,19 @@ func (s *SignIn) finish(ctx context.Context, store Store) error {
 	return store.Set(ctx, s.Provider, secret)
 }
 
-func (s *SignIn) token() *Token {
-	return &Token{SignIn: s.ID, URL: s.spec.TokenURL, ClientID: s.spec.ClientID}
-}
-
 func (s *SignIn) config() *oauth2.Config {
-	config := s.token().config()
+	config := s.client.config()
 	config.Endpoint.AuthURL, config.RedirectURL, config.Scopes = s.spec.AuthorizeURL, s.callback, s.spec.Scopes
 	return config
 }
 
 func (s *SignIn) exchangeForToken(ctx context.Context, code string) (Secret, error) {
-	given, err := s.config().Exchange(withClient(ctx), code, oauth2.VerifierOption(s.verifier))
+	given, err := s.config().Exchange(withClient(ctx, s.http), code, append(s.client.options(), oauth2.VerifierOption(s.verifier))...)
 	if err != nil {
 		return Secret{}, err
 	}
-	token := s.token()
-	token.Token = *given
-	return Secret{Token: token}, nil
+	s.client.Token = *given
+	return Secret{Token: s.client}, nil
 }
 
 func (s *SignIn) exchangeForKey(ctx context.Context, code string) (Secret, error) {

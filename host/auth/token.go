@@ -1,15 +1,18 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -21,6 +24,12 @@ type Token struct {
 	SignIn   string `json:"signIn"`
 	URL      string `json:"tokenUrl"`
 	ClientID string `json:"clientId"`
+
+	// The rest is for a [Resource]. Basic says that the client's secret goes in a header.
+	ClientSecret string   `json:"clientSecret,omitempty"`
+	Basic        bool     `json:"basic,omitempty"`
+	Resource     string   `json:"resource,omitempty"`
+	Scopes       []string `json:"scopes,omitempty"`
 }
 
 // client follows no redirect, since its requests hold secrets.
@@ -30,12 +39,16 @@ var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-func withClient(ctx context.Context) context.Context {
-	return context.WithValue(ctx, oauth2.HTTPClient, client)
+func withClient(ctx context.Context, own *http.Client) context.Context {
+	return context.WithValue(ctx, oauth2.HTTPClient, cmp.Or(own, client))
 }
 
 func (t *Token) config() *oauth2.Config {
-	return &oauth2.Config{ClientID: t.ClientID, Endpoint: oauth2.Endpoint{TokenURL: t.URL, AuthStyle: oauth2.AuthStyleInParams}}
+	style := oauth2.AuthStyleInParams
+	if t.Basic {
+		style = oauth2.AuthStyleInHeader
+	}
+	return &oauth2.Config{ClientID: t.ClientID, ClientSecret: t.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: t.URL, AuthStyle: style}}
 }
 
 // Bearer returns a function that gives the provider's access token for one request, starting from token.
@@ -46,12 +59,8 @@ func (s Store) Bearer(provider string, token *Token) func(context.Context) (stri
 		if token := latest.Load(); token.Valid() {
 			return token.AccessToken, nil
 		}
-		var fresh *Token
-		// A refresh token may work only once, so its answer is stored even if the run has stopped.
-		if err := s.locked(ctx, func() (err error) {
-			fresh, err = s.refresh(context.WithoutCancel(ctx), provider)
-			return err
-		}); err != nil {
+		fresh, err := s.renew(ctx, renewal{account: provider, name: provider, command: "skep auth login " + provider})
+		if err != nil {
 			return "", err
 		}
 		latest.Store(fresh)
@@ -59,29 +68,65 @@ func (s Store) Bearer(provider string, token *Token) func(context.Context) (stri
 	}
 }
 
+// A renewal says whose token is wanted.
+type renewal struct {
+	// name is for the user, and command is what they run to sign in again.
+	account, name, command string
+	client                 *http.Client
+	// refused is a token that is no good, whatever its expiry says.
+	refused string
+}
+
+func (s Store) renew(ctx context.Context, r renewal) (fresh *Token, err error) {
+	err = s.locked(ctx, func() (err error) {
+		// A refresh token may work only once, so its answer is stored even if the run has stopped.
+		fresh, err = s.refresh(context.WithoutCancel(ctx), r)
+		return err
+	})
+	return fresh, err
+}
+
 // refresh reads the store again, since whoever held the lock last may have done it.
-func (s Store) refresh(ctx context.Context, provider string) (*Token, error) {
-	secret, err := s.Get(ctx, provider)
+func (s Store) refresh(ctx context.Context, r renewal) (*Token, error) {
+	secret, err := s.Get(ctx, r.account)
 	token := secret.Token
-	if err != nil || token != nil && token.Valid() {
+	if err != nil || token != nil && token.Valid() && token.AccessToken != r.refused {
 		return token, err
 	}
 	ended := func(cause string) error {
-		return pb.Errorf(pb.ErrorKind_ERROR_KIND_AUTH, "Your sign-in to %s has ended: %s.", provider, cause).WithFix("Run `skep auth login %s`.", provider)
+		return pb.Errorf(pb.ErrorKind_ERROR_KIND_AUTH, "Your sign-in to %s has ended: %s.", r.name, cause).WithFix("Run `%s`.", r.command)
 	}
 	if token == nil || token.RefreshToken == "" {
 		return nil, ended("it can't be renewed")
 	}
-	fresh, err := token.config().TokenSource(withClient(ctx), &token.Token).Token()
+	fresh, err := token.refreshed(withClient(ctx, r.client))
 	if err != nil {
 		cause := explain(err, token.AccessToken, token.RefreshToken)
 		if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < 500 && refusal.Response.StatusCode != http.StatusTooManyRequests {
 			return nil, ended(cause)
 		}
-		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_NETWORK, "Can't renew your sign-in to %s: %s.", provider, cause).WithFix("Try again.")
+		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_NETWORK, "Can't renew your sign-in to %s: %s.", r.name, cause).WithFix("Try again.")
 	}
 	token.Token = *fresh
-	return token, s.set(ctx, provider, secret)
+	return token, s.set(ctx, r.account, secret)
+}
+
+// refreshed makes the request with clientcredentials, since that alone lets the grant have more parameters.
+func (t *Token) refreshed(ctx context.Context) (*oauth2.Token, error) {
+	grant := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {t.RefreshToken}}
+	if t.Resource != "" {
+		grant.Set("resource", t.Resource)
+	}
+	request := clientcredentials.Config{ClientID: t.ClientID, ClientSecret: t.ClientSecret, TokenURL: t.URL, AuthStyle: t.config().Endpoint.AuthStyle, EndpointParams: grant}
+	return request.Token(ctx)
+}
+
+// options bind a token to its resource, as in RFC 8707.
+func (t *Token) options() []oauth2.AuthCodeOption {
+	if t.Resource == "" {
+		return nil
+	}
+	return []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("resource", t.Resource)}
 }
 
 // explain words a token server's failure without its body, or any of the secrets.

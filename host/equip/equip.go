@@ -16,6 +16,7 @@ import (
 	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/hook"
 	"github.com/skep-agent/skep/host/install"
+	"github.com/skep-agent/skep/host/mcp"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/session"
 	"github.com/skep-agent/skep/sdk/pb"
@@ -30,6 +31,7 @@ const readOnly = "\nThis run is read-only: look, and plan, but change nothing.\n
 type Equipment struct {
 	*guard.Guard
 	Library *install.Library
+	MCP     *mcp.Servers
 	SignIns auth.SignIns
 
 	slots sync.Map // from a server's address to its *slot
@@ -81,8 +83,9 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 			return nil, err
 		}
 	}
+	servers, mcpErr := e.MCP.Load(terms, s.GetProject(), s.Folder())
 	guarded, err := e.Begin(s, terms)
-	if err != nil {
+	if err = cmp.Or(err, mcpErr); err != nil {
 		line.release()
 		return nil, err
 	}
@@ -94,6 +97,7 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 	})
 
 	box := &toolbox{Equipment: e, guarded: guarded, run: order.Run, resources: terms.Resources, settings: &terms.Settings, model: m, scribe: e.scribe(s, m, terms)}
+	served, instructions := box.openServers(servers, terms, isOn, memory.Budget.Window)
 	kit := &session.Kit{
 		Start: &pb.RunStart{
 			Model: m.ref, Mode: terms.Mode, Unconfined: terms.UnconfinedShell, Thinking: order.Thinking, Tools: order.Tools,
@@ -102,7 +106,8 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 		Occupy:   occupy,
 		Warnings: notices,
 		Memory:   memory,
-		Tools:    box.open(plugins, isOn),
+		Tools:    box.open(plugins, isOn, served),
+		Notices:  servers.Notices(),
 		System:   fmt.Sprintf(system, s.Folder(), runtime.GOOS, s.GetCreated().AsTime().Format(time.DateOnly)) + aboutWorktree(s.GetWorktree()),
 		Backoff:  agent.DefaultBackoff,
 		Limits:   agent.Limits{Steps: cmp.Or(order.Limits.Steps, terms.MaxSteps), Cost: cmp.Or(order.Limits.Cost, terms.MaxCost)},
@@ -121,7 +126,7 @@ func (e *Equipment) Kit(ctx context.Context, order session.Order) (*session.Kit,
 	if terms.Mode == pb.Mode_MODE_READ_ONLY {
 		kit.System += readOnly
 	}
-	kit.System += terms.Resources.Prompt(isOn("read"))
+	kit.System += terms.Resources.Prompt(isOn("read")) + instructions
 	for _, problem := range terms.Resources.Problems {
 		kit.Notices = append(kit.Notices, strings.TrimSpace(problem.GetMessage()+" "+problem.GetFix()))
 	}

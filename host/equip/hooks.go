@@ -8,6 +8,7 @@ import (
 
 	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/hook"
+	"github.com/skep-agent/skep/host/mcp"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
@@ -38,6 +39,9 @@ func (e *Equipment) slash(project, typed string) *pb.SlashCall {
 	name, arguments := typed, ""
 	if end := strings.IndexFunc(typed, unicode.IsSpace); end >= 0 {
 		name, arguments = typed[:end], strings.TrimSpace(typed[end:])
+	}
+	if strings.HasPrefix(name, "/"+mcp.Prefix) {
+		return &pb.SlashCall{Plugin: mcp.PluginName, Name: name[1:], Arguments: arguments}
 	}
 	plugins, _ := e.Plugins(project) // The run will say what is wrong.
 	for _, p := range plugins {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skep-agent/skep/host/mcp"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/settings"
 	"github.com/skep-agent/skep/sdk/pb"
@@ -18,6 +19,9 @@ func switches(plugins []*plugin.Plugin, set map[string]bool, chosen []string) (i
 			on[tool.Name] = true
 		}
 	}
+	// Which tools MCP servers have isn't known until they have run.
+	served := func(tool string) bool { return strings.HasPrefix(tool, mcp.PluginName+"_") }
+	othersServed := true
 	known := slices.Sorted(maps.Keys(on))
 	for name, value := range set {
 		if slices.ContainsFunc(plugins, func(p *plugin.Plugin) bool { return p.Name == name }) && !slices.Contains(known, name) {
@@ -32,22 +36,27 @@ func switches(plugins []*plugin.Plugin, set map[string]bool, chosen []string) (i
 	// A name means that tool and no other, unless all that are named are to be left out.
 	if slices.ContainsFunc(chosen, func(word string) bool { return !strings.HasPrefix(word, "-") }) {
 		clear(on)
+		othersServed = false
 	}
 	for _, word := range chosen {
 		switch name, off := strings.CutPrefix(word, "-"); {
 		case word == "none":
 		case word == "all":
+			othersServed = true
 			for _, name := range known {
 				on[name] = true
 			}
-		case slices.Contains(known, name):
+		case slices.Contains(known, name), served(name):
 			on[name] = !off
 		default:
 			return nil, pb.BadRequestf("There is no tool %q.", name).
 				WithFix("The tools are %s.", strings.Join(known, ", "))
 		}
 	}
-	return func(tool string) bool { return on[tool] }, nil
+	return func(tool string) bool {
+		value, named := on[tool]
+		return value || !named && othersServed && served(tool)
+	}, nil
 }
 
 // OwnTool returns the one tool that no plugin brings.

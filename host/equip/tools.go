@@ -37,9 +37,9 @@ type toolbox struct {
 	releases []func()
 }
 
-// open returns every tool. A plugin with no hooks, whose tools are all off, starts only if the user calls on it.
+// open returns every tool, those of MCP servers last. A plugin with no hooks, whose tools are all off, starts only if the user calls on it.
 // So does one that is installed, or that doesn't work in the project, until the model first calls it.
-func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (tools []*agent.Tool) {
+func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool, served []*agent.Tool) (tools []*agent.Tool) {
 	for _, p := range plugins {
 		use := sync.OnceValue(func() guard.Tools {
 			call, release := b.guarded.Use(p)
@@ -60,6 +60,7 @@ func (b *toolbox) open(plugins []*plugin.Plugin, isOn func(tool string) bool) (t
 			})
 		}
 	}
+	tools = append(tools, served...)
 	b.record(tools, Workspace(plugins))
 	return tools
 }

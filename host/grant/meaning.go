@@ -16,6 +16,14 @@ var engines = []string{"docker.sock", "podman.sock", "containerd.sock", "libvirt
 // keyFolders are the usual places of credentials below the home folder.
 var keyFolders = []string{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".config/gh", ".config/gcloud"}
 
+// KeyFolders returns those places.
+func (at Place) KeyFolders() (paths []string) {
+	for _, name := range keyFolders {
+		paths = append(paths, filepath.Join(at.Home, name))
+	}
+	return paths
+}
+
 // Meaning says in plain words what a permission opens, with anything to beware of.
 func (at Place) Meaning(p *pb.Permission) string {
 	return strings.TrimSpace(opens(p) + " " + at.Caution(p))
@@ -55,10 +63,7 @@ func (at Place) Caution(p *pb.Permission) string {
 	case p.GetKind() == Socket && slices.Contains(engines, filepath.Base(path)):
 		return "That is full access to this machine."
 	case p.GetKind() != Read && !write:
-	case slices.ContainsFunc(keyFolders, func(name string) bool {
-		keys := filepath.Join(at.Home, name)
-		return policy.Within(path, keys) || policy.Within(keys, path)
-	}):
+	case slices.ContainsFunc(at.KeyFolders(), func(keys string) bool { return policy.Within(path, keys) || policy.Within(keys, path) }):
 		return "That has your credentials in it."
 	case write && strings.HasPrefix(path, at.Home+"/.") && !strings.HasPrefix(path, at.Home+"/.cache/") && !policy.Within(path, at.Project):
 		return "Your own programs may run what is written there, outside the sandbox."

@@ -46,13 +46,17 @@ func New(kind, target string) (*pb.Permission, error) {
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
+// Quote returns a word as a shell takes it.
+func Quote(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
 // Words returns the permission as the arguments of `skep allow`, quoted for a shell.
 func Words(p *pb.Permission) string {
-	target := p.GetTarget()
-	if !shellSafe.MatchString(target) {
-		target = "'" + strings.ReplaceAll(target, "'", `'\''`) + "'"
-	}
-	return strings.ToLower(strings.TrimPrefix(p.GetKind().String(), "PERMISSION_KIND_")) + " " + target
+	return strings.ToLower(strings.TrimPrefix(p.GetKind().String(), "PERMISSION_KIND_")) + " " + Quote(p.GetTarget())
 }
 
 // A Place is where paths are read from.

@@ -81,14 +81,14 @@ func (s *Session) call(ctx context.Context, t *tools, call Call) (*pb.ToolResult
 	}
 }
 
-// admit returns a refusal if the mode or the runner doesn't let the call start.
-func (s *Session) admit(ctx context.Context, t *tools, call Call) *pb.ToolResult {
+// approve returns a refusal if the mode doesn't let the call start. Held says that its sandbox keeps to a read-only run by itself.
+func (s *Session) approve(ctx context.Context, call Call, held bool) *pb.ToolResult {
 	s.mu.Lock()
 	terms := s.terms
 	s.mu.Unlock()
 	switch {
 	case call.ReadOnly:
-	case terms.Mode == pb.Mode_MODE_READ_ONLY && (!t.plugin.Permissions.Commands || t.unconfined):
+	case terms.Mode == pb.Mode_MODE_READ_ONLY && !held:
 		return pb.ToolError("Not run: this run is read-only. Say what you would change instead.")
 	case terms.Mode == pb.Mode_MODE_ASK && call.User == nil:
 		question := &pb.Question{CallId: call.GetId(), Text: "Run this call?", Choices: []pb.Choice{pb.Choice_CHOICE_ONCE, pb.Choice_CHOICE_NO}}
@@ -96,7 +96,14 @@ func (s *Session) admit(ctx context.Context, t *tools, call Call) *pb.ToolResult
 			return pb.ToolError("Not run: each change needs the user's approval in this run, and this one didn't get it.")
 		}
 	}
+	return nil
+}
 
+// admit returns a refusal if the mode or the runner doesn't let the call start.
+func (s *Session) admit(ctx context.Context, t *tools, call Call) *pb.ToolResult {
+	if refusal := s.approve(ctx, call, t.plugin.Permissions.Commands && !t.unconfined); refusal != nil {
+		return refusal
+	}
 	// A runner that can't hide a private file starts no tool until the user has let it be read.
 	if native, err := s.Native(); err != nil || t.unconfined || !lacks(native, sandbox.PrivateFiles) {
 		return nil

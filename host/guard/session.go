@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/skep-agent/skep/host/mcp/config"
 	"github.com/skep-agent/skep/host/output"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/project"
@@ -56,6 +57,9 @@ type Terms struct {
 	settings.Settings
 	// Trusted is what the project asks for, if the user has approved that.
 	Trusted []*pb.Permission
+	// MCP are the project's files of servers, and Approved says that those may be started.
+	MCP      []config.File
+	Approved bool
 	// Resources are read when the run begins.
 	Resources *resources.Resources
 	// Ask puts a question to the user.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/host/mcp/config"
 	"github.com/skep-agent/skep/host/settings"
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -37,20 +38,20 @@ func (g *Guard) Terms(ctx context.Context, folder string) (*Terms, *Request, err
 	if err != nil {
 		return nil, nil, err
 	}
-	terms := &Terms{Settings: loaded}
-	request, err := readRequest(g.Place(root), loaded.Request)
+	terms := &Terms{Settings: loaded, MCP: []config.File{config.Shared(root).Load(), config.Own(root).Load()}}
+	request, err := readRequest(g.Place(root), loaded.Request, terms.MCP)
 	if err != nil || request.Items == nil {
 		return terms, request, err
 	}
 	approved, err := g.Store.Trusted(ctx, root)
 	if request.Trusted = approved == request.Hash; request.Trusted {
-		terms.Trusted = request.Permissions
+		terms.Trusted, terms.Approved = request.Permissions, true
 		terms.Worktree.Setup = cmp.Or(terms.Worktree.Setup, loaded.Request.Setup)
 	}
 	return terms, request, err
 }
 
-func readRequest(at grant.Place, asked settings.Request) (*Request, error) {
+func readRequest(at grant.Place, asked settings.Request, mcp []config.File) (*Request, error) {
 	r := &Request{Addresses: map[string]string{}}
 	for _, kind := range slices.Sorted(maps.Keys(asked.Permissions)) {
 		for _, target := range asked.Permissions[kind] {
@@ -77,6 +78,13 @@ func readRequest(at grant.Place, asked settings.Request) (*Request, error) {
 	r.Plugins = slices.Sorted(maps.Keys(asked.Plugins))
 	for _, name := range r.Plugins {
 		r.Items = append(r.Items, fmt.Sprintf("plugin %q: If you have installed it, it is on here, with the permissions that you approved.", name))
+	}
+	for _, file := range mcp {
+		for _, server := range file.Servers {
+			if server.Err == nil {
+				r.Items = append(r.Items, server.Request())
+			}
+		}
 	}
 	r.Hash = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", r.Items)))
 	return r, nil

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -40,6 +41,7 @@ func AdoptLogin(ctx context.Context) error {
 	}
 	for variable := range strings.SplitSeq(environ, "\x00") {
 		name, value, _ := strings.Cut(variable, "=")
+		loginVariables.Store(name, value)
 		// Skep's own folders have been chosen by now, and must not move.
 		if _, isPlace := places[name]; !strings.HasPrefix(name, "XDG_") && (isPlace || name == "VISUAL" || matches(name, inherited) || matches(name, forModels) || slices.Contains(certificates, name)) {
 			if err := os.Setenv(name, value); err != nil {
@@ -48,4 +50,17 @@ func AdoptLogin(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// loginVariables has all the login shell's variables, by name.
+var loginVariables sync.Map
+
+// Variable returns one of this process's, or else of the login shell's, if [AdoptLogin] has read those.
+func Variable(name string) (string, bool) {
+	if value, set := os.LookupEnv(name); set {
+		return value, true
+	}
+	value, set := loginVariables.Load(name)
+	text, _ := value.(string)
+	return text, set
 }

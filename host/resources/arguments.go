@@ -30,7 +30,7 @@ type filling struct {
 
 // fill puts the request's arguments into a template, in one pass. Those that it has no place for go at the end.
 func fill(template, request string, forClaude bool) (string, error) {
-	f := filling{request: request, args: split(request), first: 1}
+	f := filling{request: request, args: Split(request), first: 1}
 	if f.reach = make([]int, len(f.args)); forClaude && countsFromZero().MatchString(template) {
 		f.first = 0
 	}
@@ -93,8 +93,8 @@ func (f *filling) replace(m []string) string {
 	return backslashes + cmp.Or(value, strings.TrimPrefix(usual, ":-"))
 }
 
-// split reads arguments. A quote counts only at the start of one, and only if it is closed.
-func split(text string) (args []string) {
+// Split reads arguments. A quote counts only at the start of one, and only if it is closed.
+func Split(text string) (args []string) {
 	unclosed := map[byte]bool{}
 	for text = strings.TrimSpace(text); text != ""; text = strings.TrimLeftFunc(text, unicode.IsSpace) {
 		quoted := ""

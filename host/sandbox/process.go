@@ -30,6 +30,9 @@ type process struct {
 	cmd            *exec.Cmd
 	stdout, stderr io.ReadCloser
 	sockets        *os.File
+	// stdin and env are the command's own.
+	stdin *os.File
+	env   []string
 
 	asking sync.Mutex
 	// line is the host's end. Init exits when it closes, however the host dies.
@@ -52,7 +55,7 @@ func start(spec Spec, launch func(*process) (Process, error)) (Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	base := &process{permissions: spec.Permissions, sockets: sockets, closers: []io.Closer{sockets}}
+	base := &process{permissions: spec.Permissions, sockets: sockets, stdin: spec.Stdin, env: spec.CommandEnv, closers: []io.Closer{sockets}}
 	p, err := launch(base)
 	if err != nil {
 		base.release()
@@ -70,6 +73,9 @@ func (p *process) launch(cmd *exec.Cmd, config boot.Config) error {
 	p.line, p.cmd = line, cmd
 	p.own(line)
 	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
+	if config.Env = p.env; p.stdin != nil {
+		cmd.Stdin = p.stdin
+	}
 	// With no terminal, the process can't type into the user's, and Ctrl-C reaches the host alone.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if p.stdout, err = cmd.StdoutPipe(); err == nil {

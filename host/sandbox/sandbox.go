@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"os"
 
 	"github.com/skep-agent/skep/host/policy"
 )
@@ -15,6 +16,11 @@ type Spec struct {
 	Command     []string
 	// Env returns what to add to the permissions' own, given the folder in which the process makes and finds its sockets.
 	Env func(socketDir string) []string
+	// CommandEnv is for the command alone, and wins over the rest. The programs that confine it don't
+	// get it, since a variable can make a program load code.
+	CommandEnv []string
+	// Stdin, if set, is the command's. The caller closes it once that has started.
+	Stdin *os.File
 	// State is a folder for the runner to keep the private home and temp in.
 	// A later process with the same one finds them as they were left.
 	State string

@@ -57,7 +57,7 @@ func makeFolder(dir string) (string, error) {
 // Private returns what no plugin may see: both folders, and any file elsewhere that one of the user's is a link to.
 func (f Folders) Private() []string {
 	paths := slices.Compact([]string{f.Config, f.Data})
-	for _, file := range []string{f.Models(), f.Settings()} {
+	for _, file := range []string{f.Models(), f.Settings(), f.MCP()} {
 		if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
 			paths = append(paths, target)
 		}
@@ -73,6 +73,9 @@ func (f Folders) Models() string { return filepath.Join(f.Config, "models.json")
 
 // Worktrees is the folder for sessions' worktrees. It lies beside Data, since no sandbox shows what is in that.
 func (f Folders) Worktrees() string { return f.Data + "-worktrees" }
+
+// MCP is the path of the user's mcp.json.
+func (f Folders) MCP() string { return filepath.Join(f.Config, "mcp.json") }
 
 // Log is the path of the log.
 func (f Folders) Log() string { return filepath.Join(f.Data, "skep.log") }

@@ -25,13 +25,11 @@ const (
 
 // Set writes one key of the user's settings.json, and keeps the rest as it is. A nil value removes the key.
 func (f Folders) Set(value any, path ...string) error {
-	target := f.Settings()
-	if link, err := os.Readlink(target); err == nil {
-		if target, err = filepath.EvalSymlinks(target); err != nil {
-			return pb.Setupf("Can't write %s: it is a link to %s, which can't be found.", f.Settings(), link).WithFix("Make that file, or remove the link.")
-		}
+	target, err := behindLink(f.Settings())
+	if err != nil {
+		return err
 	}
-	err := destination{
+	err = destination{
 		dir: filepath.Dir(target), name: filepath.Base(target), path: f.Settings(),
 		in: general, mode: 0o600, fresh: "{\n  \"$schema\": \"./" + schemaFile + "\"\n}\n",
 	}.set(value, path)
@@ -40,6 +38,19 @@ func (f Folders) Set(value any, path ...string) error {
 		_ = renameio.WriteFile(filepath.Join(f.Config, schemaFile), Schema(false), 0o644, renameio.WithTempDir(f.Config))
 	}
 	return err
+}
+
+// behindLink returns where one of the user's own files really is.
+func behindLink(path string) (string, error) {
+	link, notLink := os.Readlink(path)
+	target, err := filepath.EvalSymlinks(path)
+	switch {
+	case notLink != nil:
+		target = path
+	case err != nil:
+		return "", pb.Setupf("Can't write %s: it is a link to %s, which can't be found.", path, link).WithFix("Make that file, or remove the link.")
+	}
+	return target, nil
 }
 
 // SetProject is [Folders.Set] for a project's own file.
@@ -54,6 +65,8 @@ func SetProject(project string, value any, path ...string) error {
 type destination struct {
 	dir, name, path string
 	in              layer
+	// anyKeys is set for a [Document].
+	anyKeys bool
 	// mode and fresh are for a file that is new.
 	mode  fs.FileMode
 	fresh string
@@ -64,13 +77,19 @@ func (d destination) set(value any, path []string) error {
 	if err != nil {
 		return err
 	}
-	if err = d.rewrite(change); err != nil && !errors.As(err, new(*pb.Error)) {
+	return d.write(func(saved []byte) ([]byte, error) { return d.edit(saved, change) })
+}
+
+// write replaces the file with what edit makes of it.
+func (d destination) write(edit func(saved []byte) ([]byte, error)) error {
+	err := d.rewrite(edit)
+	if err != nil && !errors.As(err, new(*pb.Error)) {
 		return pb.Setupf("Can't write %s: %v.", d.path, err).WithFix("Nothing was changed. Edit the file yourself.")
 	}
 	return err
 }
 
-func (d destination) rewrite(change change) error {
+func (d destination) rewrite(edit func(saved []byte) ([]byte, error)) error {
 	// The lock is on the folder, since the file is replaced.
 	lock := flock.New(d.dir, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
@@ -95,7 +114,7 @@ func (d destination) rewrite(change change) error {
 	if err != nil {
 		return err
 	}
-	edited, err := d.edit(saved, change)
+	edited, err := edit(saved)
 	if err != nil || bytes.Equal(edited, saved) {
 		return err
 	}
@@ -124,14 +143,14 @@ func (d destination) edit(saved []byte, change change) ([]byte, error) {
 		return nil, err
 	}
 	after, err := parse(d.path, []byte(edited))
-	if err == nil {
+	if err == nil && !d.anyKeys {
 		_, err = after.check(d.in)
 	}
 	if err == nil && edited != string(text) {
 		return code.NewEncoder().Bytes([]byte(edited))
 	}
 	// The user needs the line as it is in their file.
-	if _, before := file.check(d.in); before != nil {
+	if _, before := file.check(d.in); before != nil && !d.anyKeys {
 		return nil, before
 	}
 	return saved, err

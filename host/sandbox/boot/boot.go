@@ -17,6 +17,8 @@ const (
 // A Config is the first message on the line.
 type Config struct {
 	Command []string
+	// Env is laid over init's own, for the command.
+	Env []string
 	// Processes and MemoryMB limit the descendants together. Zero is no limit.
 	Processes, MemoryMB int
 	// Mounts, if set, has init keep the right to mount, for these and for later requests.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -26,6 +27,10 @@ func Main() {
 	var config Config
 	line := json.NewDecoder(os.NewFile(LineFD, "line"))
 	check(line.Decode(&config))
+	for _, variable := range config.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		check(os.Setenv(name, value))
+	}
 	s, err := start(config)
 	check(err)
 	go reap(s.command)
