@@ -58,3 +58,31 @@ test("a template keeps a name that the window would use", async ({ app, page, wo
   await page.keyboard.press("Enter");
   await app.finished("Made.");
 });
+
+test("a command's argument never goes to the model, and the palette finds choices and sessions", async ({
+  app,
+  page,
+}) => {
+  await app.open();
+  await app.talk(["Hello", "Hi."]);
+  await app.command("/rename Carry the one");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Carry the one");
+  await app.command("/tree of life");
+  await expect(page.getByRole("alert")).toContainText("/tree takes nothing after it.");
+  await expect(app.message).toHaveValue("/tree of life");
+
+  const pick = async (search: string) => {
+    await page.keyboard.press("Control+K");
+    await app.dialog.getByRole("combobox").fill(search);
+    await app.dialog.getByRole("option", { name: search }).click();
+  };
+  await pick("Mode: Read-only");
+  await expect(app.button("Mode: Read-only")).toBeVisible();
+  await pick("Theme: Dark");
+  await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
+  await pick("New session");
+  await pick("Carry the one");
+  await expect(app.transcript).toContainText("Hi.");
+  await pick("Settings: Shortcuts");
+  await expect(app.dialog).toContainText("Stop the run");
+});

@@ -155,6 +155,13 @@ func (s *Sessions) running(id string) *run {
 	return s.runs[id]
 }
 
+// Running returns how many sessions this host is running.
+func (s *Sessions) Running() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.runs)
+}
+
 // Interrupt ends the step under way in the session's run, if a message is waiting for that.
 func (s *Sessions) Interrupt(id string) {
 	if r := s.running(id); r != nil {

@@ -13,6 +13,7 @@ import { SessionHeader } from "../sessions/SessionHeader";
 import { SessionNotice } from "../sessions/SessionNotice";
 import { Sidebar } from "../sessions/Sidebar";
 import { useOpenSession, useSessions } from "../sessions/store";
+import { useKept } from "../sessions/useKept";
 import { useAppearance } from "../settings/appearance";
 import { deferred } from "../shell/deferred";
 import { Modal } from "../shell/modal";
@@ -21,6 +22,7 @@ import { ReceiptView } from "../shell/receipt";
 import { useFollow } from "../transcript/follow";
 import { TrustNotice } from "../trust/TrustNotice";
 import { Unavailable } from "./Unavailable";
+import { useClosing } from "./useClosing";
 import { Welcome } from "./Welcome";
 
 // Markdown and diffs are half the code, and the first paint needs neither.
@@ -40,6 +42,8 @@ export function App() {
   const pane = open && chosen;
   useAppearance();
   useNotices();
+  useKept();
+  useClosing();
 
   if (problem && !reached) return <Unavailable problem={problem} />;
   return (

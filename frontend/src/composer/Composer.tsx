@@ -3,6 +3,7 @@ import { Meter } from "../context/Meter";
 import { Button } from "../design/Button";
 import { Delivery } from "../gen/sdk/pb/session_pb";
 import { client } from "../host/client";
+import { refusal } from "../host/problem";
 import { useAction } from "../host/useAction";
 import { useModelChoice } from "../models/choice";
 import { KeyNotice } from "../models/KeyNotice";
@@ -15,7 +16,6 @@ import { Ports } from "../preview/Ports";
 import { ProjectPicker } from "../projects/ProjectPicker";
 import { useProject } from "../projects/project";
 import { openSession, useOnVisit, useSessions } from "../sessions/store";
-import { attempt } from "../shell/receipt";
 import { ThinkingPicker } from "../thinking/ThinkingPicker";
 import { useOnRunChange, useRunning } from "../transcript/store";
 import { WorktreePicker } from "../worktrees/WorktreePicker";
@@ -26,6 +26,7 @@ import { setDraft, settleDraft, useDraft } from "./drafts";
 import { quoted } from "./files";
 import { Hint } from "./Hint";
 import { focusMessageField, MessageField } from "./MessageField";
+import { namedAction } from "./named";
 import { Pending } from "./Pending";
 import { useSend } from "./useSend";
 
@@ -43,7 +44,7 @@ export function Composer() {
   const problem = sending.problem ?? other.problem;
   const written = text.trim() !== "" || attached.length > 0;
   const { actions } = useActions(text.startsWith("/"));
-  const named = actions.find(({ command }) => command === text.trim())?.run;
+  const named = namedAction(actions, text);
   // A command or a pin needs no model.
   const canStart =
     project !== "" && (model.ref !== "" || commandKind(text) !== undefined || text.startsWith("/pin "));
@@ -58,12 +59,22 @@ export function Composer() {
   useOnRunChange(dismiss);
 
   function send(delivery: Delivery) {
-    if (!ready) return;
+    if (!written || sending.busy) return;
+    if (!ready) {
+      const [lack, fix] = project
+        ? ["a model", "Give Skep a key, or start a local server."]
+        : ["a folder to work in", "Choose one below."];
+      other.act(() => Promise.reject(refusal(`Skep needs ${lack} first.`, fix)));
+      return;
+    }
     focusMessageField();
     other.dismiss();
     if (named) {
-      setDraft(session, "");
-      attempt(named);
+      other.act(async () => {
+        const done = named();
+        setDraft(session, "");
+        await done;
+      });
       return;
     }
     sending.act(async () => {
@@ -100,6 +111,7 @@ export function Composer() {
           }
           onChange={(next) => setDraft(session, next)}
           onSend={send}
+          onStop={running ? stop : undefined}
         />
         <Hint text={text} hasImages={images.length > 0} />
         <div className="flex items-center gap-1 p-2">
@@ -127,7 +139,7 @@ export function Composer() {
               </>
             )}
             {running ? (
-              <Button key="stop" look="primary" label="Stop" onClick={stop}>
+              <Button key="stop" look="primary" label="Stop" title="Stop (Esc)" onClick={stop}>
                 <Square className="size-3 fill-current" />
               </Button>
             ) : (

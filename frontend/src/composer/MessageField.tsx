@@ -1,10 +1,10 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { Delivery } from "../gen/sdk/pb/session_pb";
 import type { Action } from "../palette/action";
 import { useProject } from "../projects/project";
 import { useOnVisit } from "../sessions/store";
 import { recalled } from "./history";
-import { deliveryOf } from "./keys";
+import { deliveryOf, isComposing } from "./keys";
 import { useMentions } from "./useMentions";
 import { useSuggestions } from "./useSuggestions";
 
@@ -14,6 +14,7 @@ type Props = {
   actions: Action[];
   onChange: (text: string) => void;
   onSend: (delivery: Delivery) => void;
+  onStop?: () => void;
 };
 
 const id = "message";
@@ -21,7 +22,7 @@ const id = "message";
 export const focusMessageField = () => document.getElementById(id)?.focus();
 
 /** A text area that grows with its text, and takes the focus whenever a session is opened. */
-export function MessageField({ text, placeholder, actions, onChange, onSend }: Props) {
+export function MessageField({ text, placeholder, actions, onChange, onSend, onStop }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   const project = useProject();
   const suggestions = useSuggestions(text, actions, onChange);
@@ -32,8 +33,9 @@ export function MessageField({ text, placeholder, actions, onChange, onSend }: P
     onChange(value);
   }
   const mentions = useMentions(text, typed.text === text ? typed.caret : 0, (from, to, by) => {
-    field.current?.setRangeText(by, from, to, "end");
-    if (field.current) change(field.current);
+    field.current?.setSelectionRange(from, to);
+    // The one way to edit a field that can be undone.
+    document.execCommand("insertText", false, by);
   });
   // biome-ignore lint/correctness/useExhaustiveDependencies: typing is what follows choosing a folder
   useEffect(focusMessageField, [project]);
@@ -71,11 +73,21 @@ export function MessageField({ text, placeholder, actions, onChange, onSend }: P
           const [earlier, delivery] = [recalled(event), deliveryOf(event.nativeEvent)];
           if (earlier !== undefined) onChange(earlier);
           else if (delivery !== undefined) onSend(delivery);
-          else return;
+          else if (event.key === "Escape" && !event.repeat && !isComposing(event.nativeEvent)) onStop?.();
+          else if (!turnPage(event)) return;
           event.preventDefault();
         }}
         className="block max-h-[35vh] w-full resize-none px-4 pt-3 text-base outline-none placeholder:text-muted"
       />
     </div>
   );
+}
+
+/** Page Up and Page Down scroll the transcript, unless the draft itself can scroll. */
+function turnPage({ key, currentTarget }: KeyboardEvent): boolean {
+  const pages = { PageUp: -0.85, PageDown: 0.85 }[key];
+  const transcript = document.querySelector('[aria-label="Transcript"]');
+  if (!pages || !transcript || currentTarget.scrollHeight > currentTarget.clientHeight) return false;
+  transcript.scrollBy(0, pages * transcript.clientHeight);
+  return true;
 }

@@ -32,6 +32,11 @@ export async function loadAttached(session: string) {
   if (earlier) set(session, [...earlier, ...of(session)]);
 }
 
+export function forgetAttached(session: string) {
+  useAll.setState({ [session]: none });
+  saved.del(session).catch(console.warn);
+}
+
 /** The images and files of a session's draft. */
 export const useAttached = (session: string) => useAll((all) => all[session] ?? none);
 

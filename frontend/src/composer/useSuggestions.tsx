@@ -22,9 +22,9 @@ export function useSuggestions(text: string, actions: Action[], onChange: (text:
     const current = offered[box.active];
     if (!current || event.shiftKey || isComposing(event.nativeEvent)) return;
     box.move(event);
-    if (event.key === "Escape") dismiss(text);
     // Enter sends a command that is typed in full, and Tab only completes one.
-    if (event.key === "Tab" && current.command) onChange(`${current.command} `);
+    if (event.key === "Escape") dismiss(text);
+    else if (event.key === "Tab" && current.command) onChange(`${current.command} `);
     else if (event.key === "Enter" && current.command !== text) pick(current);
     else return;
     event.preventDefault();

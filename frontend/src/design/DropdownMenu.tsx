@@ -12,6 +12,7 @@ type Props = {
   onChoose: (value: string) => void;
   /** A last item that leads to more choices. */
   more?: { text: string; onSelect: () => void };
+  brief?: boolean;
   disabled?: boolean;
 };
 
@@ -22,11 +23,11 @@ export const item =
   "flex cursor-default items-center rounded-lg px-2.5 py-1.5 outline-none data-highlighted:bg-hover";
 
 /** A button that shows the current choice and opens to the others. */
-export default function DropdownMenu({ name, icon, text, value, choices, onChoose, more, disabled }: Props) {
+export default function DropdownMenu({ name, value, choices, onChoose, more, ...button }: Props) {
   return (
     <Dropdown.Root modal={false}>
-      <Dropdown.Trigger asChild disabled={disabled}>
-        <MenuButton icon={icon} text={text} disabled={disabled} aria-label={`${name}: ${text}`} />
+      <Dropdown.Trigger asChild disabled={button.disabled}>
+        <MenuButton {...button} aria-label={`${name}: ${button.text}`} />
       </Dropdown.Trigger>
       <Dropdown.Content
         side="top"

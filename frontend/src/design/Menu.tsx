@@ -4,5 +4,5 @@ import { MenuButton } from "./MenuButton";
 /** A DropdownMenu whose library stays out of the first paint. */
 export const Menu = deferred(
   () => import("./DropdownMenu"),
-  ({ icon, text, disabled }) => <MenuButton icon={icon} text={text} disabled={disabled} inert aria-hidden />,
+  ({ icon, text, brief, disabled }) => <MenuButton {...{ icon, text, brief, disabled }} inert aria-hidden />,
 );

@@ -21,6 +21,8 @@ export type Platform = {
     listen: (take: (paths: string[]) => void) => () => void;
     read: (path: string, maxMiB: number) => Promise<Uint8Array<ArrayBuffer>>;
   };
+  /** Where closing ends the runs: asks to be told when the user tries that. It gives the way to stop listening. */
+  onClosing?: (ask: (runs: number, quit: () => Promise<void>) => void) => () => void;
   /** The system's folder dialog, where there is one. It gives "" if cancelled. */
   chooseFolder?: () => Promise<string>;
 };

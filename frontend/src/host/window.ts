@@ -3,6 +3,7 @@ import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
 import { Code, ConnectError, type Transport } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { ErrorSchema } from "../gen/sdk/pb/message_pb";
+import { bindEditing } from "./editing";
 import type { Platform } from "./platform";
 import { refusal } from "./problem";
 
@@ -12,6 +13,7 @@ type Bridge = {
   Cancel(call: string): Promise<void>;
   ChooseFolder(): Promise<string>;
   Notify(id: string, title: string, body: string): Promise<void>;
+  Quit(): Promise<void>;
   ReadDropped(path: string, maxMiB: number): Promise<string>;
   Save(name: string, data: string): Promise<string>;
 };
@@ -19,6 +21,7 @@ type Bridge = {
 type Runtime = {
   EventsOn(name: string, listener: (data: string) => void): () => void;
   EventsOn(name: "wails:file-drop", listener: (x: number, y: number, paths: string[]) => void): () => void;
+  EventsOn(name: "closing", listener: (runs: number) => void): () => void;
   BrowserOpenURL(url: string): void;
   ClipboardSetText(text: string): Promise<boolean>;
 };
@@ -28,6 +31,7 @@ export function windowPlatform(): Platform | undefined {
   const { go, runtime } = window as { go?: { main: { Bridge: Bridge } }; runtime?: Runtime };
   if (!go || !runtime) return undefined;
   const bridge = go.main.Bridge;
+  bindEditing();
   return {
     transport: {
       unary: cancellableUnary(bridge),
@@ -46,6 +50,7 @@ export function windowPlatform(): Platform | undefined {
       listen: (take) => runtime.EventsOn("wails:file-drop", (_x, _y, paths) => take(paths)),
       read: async (path, maxMiB) => base64Decode(await bridge.ReadDropped(path, maxMiB)),
     },
+    onClosing: (ask) => runtime.EventsOn("closing", (runs: number) => ask(runs, bridge.Quit)),
     chooseFolder: bridge.ChooseFolder,
   };
 }

@@ -3,7 +3,7 @@ import { Menu } from "../design/Menu";
 import { Mode } from "../gen/sdk/pb/permission_pb";
 import { useModeChoice } from "./choice";
 
-const modes = [
+export const modes = [
   {
     mode: Mode.DEFAULT,
     icon: Pencil,
@@ -31,6 +31,7 @@ export function ModePicker() {
   return (
     <Menu
       name="Mode"
+      brief
       icon={current.icon}
       text={current.text}
       value={String(mode)}

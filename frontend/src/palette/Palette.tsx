@@ -9,12 +9,15 @@ import { ActionLine } from "./ActionLine";
 import { type Action, keysOf, matching } from "./action";
 import { shortcuts } from "./shortcuts";
 import { useActions } from "./useActions";
+import { useMoreActions } from "./useMoreActions";
 
 export const showPalette = () => present((close) => <Palette onClose={close} />);
 
 function Palette({ onClose }: { onClose: () => void }) {
   const [search, setSearch] = useState("");
   const { actions, problem, loading } = useActions(true);
+  const more = useMoreActions();
+  const found = [...matching(actions, search), ...(search.trim() ? matching(more, search).slice(0, 50) : [])];
   function pick({ run, command = "" }: Action) {
     if (run) return attempt(run);
     startDraft(useSessions.getState().open, command);
@@ -26,8 +29,8 @@ function Palette({ onClose }: { onClose: () => void }) {
       field="Search actions, templates and skills"
       search={search}
       onSearch={setSearch}
-      choices={matching(actions, search).map((action) => ({
-        key: `${action.command} ${action.title}`,
+      choices={found.map((action, i) => ({
+        key: `${i} ${action.title}`,
         content: <ActionLine action={action} />,
         pick: () => pick(action),
       }))}

@@ -14,6 +14,8 @@ export type Action = {
   keys?: string;
   /** Absent if the command is the host's, and so is sent as a message. */
   run?: () => unknown;
+  /** For a command of the window's that is typed with more after it. */
+  runWith?: (rest: string) => unknown;
 };
 
 const mac = navigator.userAgent.includes("Mac");

@@ -5,6 +5,8 @@ export const shortcuts = {
   changes: { title: "Changes", keys: "Shift+G" },
   terminal: { title: "Terminal", keys: "`" },
   newSession: { title: "New session", keys: "Shift+O" },
+  next: { title: "Next session", keys: "]" },
+  previous: { title: "Previous session", keys: "[" },
   search: { title: "Search all sessions", keys: "Shift+F" },
   settings: { title: "Settings", keys: "," },
 };

@@ -1,5 +1,7 @@
 import {
   Activity,
+  ArrowDown,
+  ArrowUp,
   BookOpen,
   Box,
   CircleStop,
@@ -41,6 +43,7 @@ import { openProject, useShownFolder, useShownProject } from "../projects/projec
 import { offerRewind, offerUndo } from "../rewind/offer";
 import { sessionActions } from "../sessions/actions";
 import { offerImport } from "../sessions/ImportDialog";
+import { newSession, stepSession } from "../sessions/moves";
 import { focusSearch } from "../sessions/search";
 import { openSession, useOpenSession } from "../sessions/store";
 import { showSettings } from "../settings/offer";
@@ -121,7 +124,9 @@ export function useActions(wanted: boolean) {
       run: togglePanel,
     },
     session && { title: "Background jobs", icon: Activity, command: "/jobs", run: () => showPanel("jobs") },
-    { ...shortcuts.newSession, icon: SquarePen, command: "/new", run: () => openSession("") },
+    { ...shortcuts.newSession, icon: SquarePen, command: "/new", run: newSession },
+    { ...shortcuts.next, icon: ArrowDown, run: () => stepSession(1) },
+    session && { ...shortcuts.previous, icon: ArrowUp, run: () => stepSession(-1) },
     { ...shortcuts.search, icon: Search, command: "/search", run: focusSearch },
     project !== "" && {
       title: "Import a session…",
@@ -132,12 +137,13 @@ export function useActions(wanted: boolean) {
     {
       title: "Open a folder…",
       icon: FolderOpen,
+      command: "/open",
       run: () => chooseFolder((path) => openProject(path).then(() => openSession(""))),
     },
     hasModels && !running && { title: "Choose a model…", icon: Box, command: "/model", run: showModels },
     { title: "Set a provider's key…", icon: KeyRound, run: () => askForKey() },
     project !== "" && {
-      title: "Permissions",
+      title: "Permissions, grants, trust and the audit trail",
       icon: Shield,
       command: "/permissions",
       run: () => showPermissions(project),

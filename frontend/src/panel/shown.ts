@@ -1,8 +1,11 @@
 import { create } from "zustand";
 import { focusMessageField } from "../composer/MessageField";
-import { recall, remember, useRemembered } from "../storage/remembered";
+import { launched, recall, remember, useRemembered } from "../storage/remembered";
 
 export type Tab = "terminal" | "jobs";
+
+// The terminal and the jobs ended with the last window.
+if (launched) remember("panel", "");
 
 /** The tab that shows, or "" if the panel is hidden. */
 export const useTab = () => useRemembered("panel") as Tab | "";

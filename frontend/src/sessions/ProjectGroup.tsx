@@ -22,12 +22,18 @@ import { sessionActions } from "./actions";
 import { relink } from "./relink";
 import { openSession } from "./store";
 import { age, titleOf } from "./summary";
+import { useUnread } from "./useKept";
 
 const ActionMenu = deferred(() => import("../design/ActionMenu"));
 
 const archived = { name: "Archived", icon: <Archive className="size-3.5 text-muted" /> };
 
 const waiting = { name: "Waiting for you", icon: <Hand className="size-3.5 text-accent" /> };
+
+const unread = {
+  name: "Finished, and not yet seen",
+  icon: <span className="block size-2 rounded-full bg-accent" />,
+};
 
 const marks: Partial<Record<RunState, { name: string; icon: ReactNode }>> = {
   [RunState.RUNNING]: { name: "Running", icon: <Spinner /> },
@@ -84,7 +90,8 @@ export function ProjectGroup({ project, sessions, open, now }: Props) {
 }
 
 function SessionItem({ session, current, now }: { session: Session; current: boolean; now: number }) {
-  const mark = session.waiting ? waiting : session.archived ? archived : marks[session.state];
+  const unseen = useUnread(session.id) ? unread : undefined;
+  const mark = session.waiting ? waiting : session.archived ? archived : (marks[session.state] ?? unseen);
   return (
     <li className="group relative">
       <button

@@ -57,7 +57,7 @@ function Usage({ usage: { input, output, cost } }: { usage: TotalUsage }) {
       role="img"
       aria-label={full}
       title={full}
-      className="flex shrink-0 items-center gap-0.5 pl-4 text-muted text-xs tabular-nums"
+      className="flex crowded:hidden shrink-0 items-center gap-0.5 pl-4 text-muted text-xs tabular-nums"
     >
       <ArrowUp className="size-3" />
       {short(input)}

@@ -11,9 +11,10 @@ import { useShownProject } from "../projects/project";
 import { showSettings } from "../settings/offer";
 import { Hits } from "./Hits";
 import { offerImport } from "./ImportDialog";
+import { newSession } from "./moves";
 import { ProjectGroup } from "./ProjectGroup";
 import { focusSearch, searchId } from "./search";
-import { openSession, useSessions } from "./store";
+import { useSessions } from "./store";
 import { byProject } from "./summary";
 
 /** `crowded` hides it in a narrow window, where the tree needs its room. */
@@ -75,7 +76,7 @@ export function Sidebar({ crowded }: { crowded: boolean }) {
       </div>
       <button
         type="button"
-        onClick={() => openSession("")}
+        onClick={newSession}
         className={`mx-2 flex h-8 shrink-0 items-center gap-2 rounded-lg px-2 hover:bg-hover ${open ? "" : "bg-hover"}`}
       >
         <SquarePen />

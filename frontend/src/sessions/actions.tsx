@@ -7,15 +7,16 @@ import {
   TextCursorInput,
   Trash2,
 } from "lucide-react";
+import { focusMessageField } from "../composer/MessageField";
 import { FormDialog } from "../design/FormDialog";
 import { NameDialog } from "../design/NameDialog";
 import type { Session } from "../gen/sdk/pb/session_pb";
+import { client } from "../host/client";
 import type { Action } from "../palette/action";
 import { present } from "../shell/modal";
 import { fork } from "../tree/travel";
 import { offerRemoval, worktreeActions } from "../worktrees/offer";
 import { ExportDialog } from "./ExportDialog";
-import { erase } from "./erase";
 import { mark } from "./mark";
 import { relink } from "./relink";
 import { titleOf } from "./summary";
@@ -36,7 +37,7 @@ export function sessionActions(session: Session): Action[] {
     <FormDialog
       title="Delete this session?"
       verb="Delete"
-      onSubmit={() => erase({ session: id })}
+      onSubmit={() => client.deleteSession({ session: id })}
       onClose={close}
     >
       <p className="wrap-anywhere font-medium">{titleOf(session)}</p>
@@ -50,7 +51,14 @@ export function sessionActions(session: Session): Action[] {
       ? [{ title: "Relink to its folder…", icon: FolderSync, command: "/relink", run: () => relink(project) }]
       : []),
     ...worktreeActions(session),
-    { title: "Rename…", icon: TextCursorInput, command: "/rename", run: () => present(rename) },
+    {
+      title: "Rename…",
+      icon: TextCursorInput,
+      command: "/rename",
+      hint: "[title]",
+      run: () => present(rename),
+      runWith: (value) => mark(id, { case: "title", value }),
+    },
     { title: "Clone", icon: CopyPlus, command: "/clone", run: () => fork(id) },
     {
       title: "Export…",
@@ -62,7 +70,7 @@ export function sessionActions(session: Session): Action[] {
       title: archived ? "Unarchive" : "Archive",
       icon: archived ? ArchiveRestore : Archive,
       command: archived ? "/unarchive" : "/archive",
-      run: () => mark(id, { case: "archived", value: !archived }),
+      run: () => mark(id, { case: "archived", value: !archived }).then(focusMessageField),
     },
     {
       title: "Delete…",

@@ -4,6 +4,7 @@ import type { Error as Problem } from "../gen/sdk/pb/message_pb";
 import type { Session } from "../gen/sdk/pb/session_pb";
 import { client } from "../host/client";
 import { problemOf } from "../host/problem";
+import { recall, remember } from "../storage/remembered";
 
 type Sessions = {
   /** The archived too. Absent until the host first answers. */
@@ -16,14 +17,16 @@ type Sessions = {
 };
 
 export const useSessions = create<Sessions>(() => ({
-  open: sessionStorage.getItem("open") ?? "",
+  open: sessionStorage.getItem("open") ?? recall("open"),
   visits: 0,
 }));
 
 export const useOpenSession = () => useSessions(({ list, open }) => list?.find(({ id }) => id === open));
 
 export function openSession(id: string) {
+  // Each tab keeps its own, and a new one starts where the user last was.
   sessionStorage.setItem("open", id);
+  remember("open", id);
   useSessions.setState(({ visits }) => ({ open: id, visits: visits + 1 }));
 }
 
@@ -53,7 +56,7 @@ export async function refreshSessions() {
       const { list, open } = useSessions.getState();
       const isOpen = ({ id }: Session) => id === open;
       // It has been deleted, here or elsewhere.
-      if (list?.some(isOpen) && !sessions.some(isOpen)) openSession("");
+      if (open && (list?.some(isOpen) ?? true) && !sessions.some(isOpen)) openSession("");
       useSessions.setState({ list: sessions, problem: undefined });
     } catch (thrown) {
       useSessions.setState({ problem: problemOf(thrown) });

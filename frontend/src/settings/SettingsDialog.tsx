@@ -35,7 +35,7 @@ import { WindowChoices } from "./WindowChoices";
 import { Worktrees } from "./Worktrees";
 
 // One that is `Alone` needs no settings, and so shows while the files are wrong.
-const pages = [
+export const pages = [
   { title: "Providers", icon: KeyRound, View: Providers },
   { title: "Models", icon: Box, View: Models },
   { title: "Compaction", icon: Scale, View: Compaction },

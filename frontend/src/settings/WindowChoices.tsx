@@ -3,13 +3,8 @@ import { Button } from "../design/Button";
 import { Segments } from "../design/Segments";
 import { platform } from "../host/client";
 import { remember, useRemembered } from "../storage/remembered";
+import { themes } from "./appearance";
 import { Row, Rows } from "./Rows";
-
-const themes = [
-  ["", "System"],
-  ["light", "Light"],
-  ["dark", "Dark"],
-] as const;
 
 const sizes = [
   ["small", "Small"],

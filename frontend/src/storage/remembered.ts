@@ -17,3 +17,11 @@ export function remember(key: string, value: string) {
     // Over quota, the value still lasts as long as the page.
   }
 }
+
+export function forgetAll(keyEnding: string) {
+  for (const key of Object.keys(useValues.getState())) if (key.endsWith(keyEnding)) remember(key, "");
+}
+
+/** Whether this is a new window or tab, as against a reload. */
+export const launched = !sessionStorage.getItem("loaded");
+sessionStorage.setItem("loaded", "yes");

@@ -4,7 +4,7 @@ import { ThinkingLevel } from "../gen/sdk/pb/provider_pb";
 import { useModelChoice } from "../models/choice";
 import { useThinkingChoice } from "./choice";
 
-const names: Record<ThinkingLevel, string> = {
+export const levelNames: Record<ThinkingLevel, string> = {
   [ThinkingLevel.UNSPECIFIED]: "Usual",
   [ThinkingLevel.OFF]: "Off",
   [ThinkingLevel.MINIMAL]: "Minimal",
@@ -24,13 +24,14 @@ export function ThinkingPicker() {
   return (
     <Menu
       name="Level"
+      brief
       icon={Brain}
-      text={`Thinking: ${offered.includes(level) ? "" : "nearest to "}${names[level].toLowerCase()}`}
+      text={`Thinking: ${offered.includes(level) ? "" : "nearest to "}${levelNames[level].toLowerCase()}`}
       value={String(level)}
       disabled={fixed}
       choices={offered.map((one) => ({
         value: String(one),
-        text: names[one],
+        text: levelNames[one],
         detail: one ? "" : "As your settings say, or else the model's own",
       }))}
       onChoose={(value) => choose(Number(value))}

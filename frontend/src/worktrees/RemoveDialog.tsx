@@ -3,9 +3,9 @@ import { FormDialog } from "../design/FormDialog";
 import { Notice, ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
 import type { Session } from "../gen/sdk/pb/session_pb";
+import { client } from "../host/client";
 import { useAnswer } from "../host/useAnswer";
 import { folderName } from "../projects/project";
-import { erase } from "../sessions/erase";
 import { openSession, useSessions } from "../sessions/store";
 import { titleOf } from "../sessions/summary";
 import { report } from "../shell/receipt";
@@ -24,7 +24,9 @@ export default function RemoveDialog({ session, deleting, onClose }: Props) {
 
   async function remove() {
     const request = { session: id, unmerged: warning !== "" };
-    const removed = await (deleting ? erase(request) : worktreesClient.removeWorktree(request));
+    const removed = await (deleting
+      ? client.deleteSession(request)
+      : worktreesClient.removeWorktree(request));
     // Leaving the session clears any receipt, so that comes first.
     if (deleting && useSessions.getState().open === id) openSession("");
     if (!stays) report({ title: "The worktree is removed.", detail: removed.warning });
