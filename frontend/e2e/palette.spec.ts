@@ -32,7 +32,7 @@ test("the palette and the slash offer the same actions, and keep the draft", asy
 
   await page.keyboard.press("Control+k");
   await page.keyboard.type("review");
-  await expect(options).toHaveCount(1);
+  await expect(options).toContainText(["/review", "/waggle review"]);
   await page.keyboard.press("Enter");
   await expect(app.message).toHaveValue("/review errors");
   await page.keyboard.press("Control+k");
