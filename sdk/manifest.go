@@ -159,7 +159,7 @@ var validName = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_-]{0,63}$`)
 // ParseManifest reads and checks a manifest. An unknown key is an error,
 // because it may be a permission that this version can't grant.
 func ParseManifest(data []byte) (*Manifest, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
 	decoder.DisallowUnknownFields()
 	var m Manifest
 	if err := decoder.Decode(&m); err != nil {
@@ -175,8 +175,8 @@ func ParseManifest(data []byte) (*Manifest, error) {
 }
 
 func (m *Manifest) check() error {
-	if !validName.MatchString(m.Name) {
-		return fmt.Errorf("name %q must match %s", m.Name, validName)
+	if err := CheckName(m.Name); err != nil {
+		return err
 	}
 	if len(m.Command) == 0 || !filepath.IsLocal(m.Command[0]) {
 		return errors.New("command must start with a file in the plugin's folder")
@@ -200,6 +200,9 @@ func (m *Manifest) check() error {
 		}
 		if !bytes.HasPrefix(tool.Parameters, []byte("{")) {
 			return fmt.Errorf("tool %s needs a JSON Schema object as its parameters", tool.Name)
+		}
+		if err := checkReferences(tool.Parameters); err != nil {
+			return fmt.Errorf("the schema of tool %s can't be used: %w", tool.Name, err)
 		}
 	}
 	if err := errors.Join(checkHooks(m.Hooks), checkSlash(m.Slash)); err != nil {
