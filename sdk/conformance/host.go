@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,7 +38,8 @@ func (c *Client) host(answer answer, rule func(*pb.HostCall) error) func(*pb.Hos
 		case *pb.HostCall_Models:
 			return &pb.HostReply{Models: []string{"example/one", "example/two"}}, nil
 		case *pb.HostCall_Settings:
-			return &pb.HostReply{Text: "{}"}, nil
+			text, err := json.Marshal(c.Manifest.Settings.With(nil))
+			return &pb.HostReply{Text: string(text)}, err
 		}
 		return &pb.HostReply{}, nil
 	}

@@ -21,7 +21,7 @@ func (r *recorder) Errorf(format string, args ...any) { fmt.Fprintf(&r.errors, f
 
 func TestCheckFailsWhereTheCodeAndTheManifestDiffer(t *testing.T) {
 	t.Chdir(t.TempDir())
-	if err := os.WriteFile(sdk.ManifestFile, []byte(`{"name":"p","command":["p"],"hooks":[{"on":"toolResult"}]}`), 0o644); err != nil {
+	if err := os.WriteFile(sdk.ManifestFile, []byte("\ufeff"+`{"name":"p","command":["p"],"hooks":[{"on":"toolResult"}]}`), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	r := &recorder{TB: t}

@@ -32,5 +32,5 @@ func count(_ context.Context, _ *sdk.Call, args args) (string, error) {
 		lines++
 		words += len(strings.Fields(line))
 	}
-	return fmt.Sprintf("%d lines, %d words", lines, words), nil
+	return fmt.Sprintf("lines: %d, words: %d", lines, words), nil
 }

@@ -14,7 +14,7 @@ func TestCountsAFile(t *testing.T) {
 	if err := os.WriteFile("notes.txt", []byte("one two\nthree\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if got := p.Call("starter", `{"path": "notes.txt"}`); got.GetText() != "2 lines, 3 words" {
+	if got := p.Call("starter", `{"path": "notes.txt"}`); got.GetText() != "lines: 2, words: 3" {
 		t.Errorf("got %v", got)
 	}
 	if got := p.Call("starter", `{"path": "missing.txt"}`); !got.GetIsError() {
