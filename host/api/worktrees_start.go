@@ -37,14 +37,14 @@ func (s *Service) SetWorktreeSettings(_ context.Context, req *apipb.SetWorktreeS
 	if err != nil {
 		return nil, err
 	}
-	var setup, globs any
+	var setup any
+	var globs []string
 	if command := strings.TrimSpace(req.GetSetup()); command != "" {
 		setup = command
 	}
 	for line := range strings.Lines(req.GetCopy()) {
 		if glob := strings.TrimSpace(line); glob != "" {
-			list, _ := globs.([]any)
-			globs = append(list, glob)
+			globs = append(globs, glob)
 		}
 	}
 	if req.Setup != nil {
@@ -136,7 +136,7 @@ var branchWord = regexp.MustCompile(`^[a-z0-9]{1,12}$`)
 func branchName(text string) string {
 	name := "skep/"
 	if !strings.HasPrefix(text, "!") {
-		for _, word := range strings.Fields(strings.ToLower(store.Title(text))) {
+		for word := range strings.FieldsSeq(strings.ToLower(store.Title(text))) {
 			if word = strings.Trim(word, `.,:;?!"'`); branchWord.MatchString(word) && len(name) < 20 {
 				name += word + "-"
 			}
