@@ -13,6 +13,7 @@ import (
 	"github.com/skep-agent/skep/host/hosttest"
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/sandbox"
+	"github.com/skep-agent/skep/sdk"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -137,6 +138,15 @@ func TestAWorktreeHasItsProjectsGrantsButNotItsCheckout(t *testing.T) {
 	r.wantIn(hosttest.Must(r.API.Store.Grants(r.project, "")), filepath.Join(r.project, ".env"))
 }
 
+func TestAWorktreeHasItsProjectsPlugins(t *testing.T) {
+	s := buildStranger(t)
+	r := newCheckout(t, "true"+firstCommit, ".")
+	s.install(r.rig, prober(sdk.Permissions{}))
+	hosttest.Must(r.API.SwitchPlugin(t.Context(), &apipb.SwitchPluginRequest{Name: "stranger"}))
+	hosttest.Must(r.API.SwitchPlugin(t.Context(), &apipb.SwitchPluginRequest{Name: "stranger", Project: r.project, Enabled: true}))
+	r.start("hi").wantIn(hosttest.Must(r.API.ListResources(t.Context(), &apipb.ListResourcesRequest{Project: r.tree.GetFolder()})), `"/do"`)
+}
+
 func TestAProjectsSetUpCommandNeedsTrustAndRunsInTheSandbox(t *testing.T) {
 	r := newCheckout(t, `printf 'local/\n*.log\n' > .gitignore; mkdir .skep local; echo x > local/a.json; echo x > b.log; ln -s ../../../canary local/link.json
 		echo '{"worktree": {"copy": ["local/*.json"], "setup": "cat local/a.json ~/canary > made"}}' > .skep/settings.json; echo canary > ~/canary`+firstCommit, ".")
@@ -167,10 +177,10 @@ func TestAWorktreeThatCannotBeMadeLeavesNothing(t *testing.T) {
 	refused("hi", "has none yet")
 	r.byHand("git add .; git commit -qm one")
 	refused("!", "runs a command")
-	r.byHand("echo '*.txt filter=f' > .gitattributes; git add .; git commit -qm two; git config filter.f.smudge cat; git config filter.f.required true")
-	refused("hi", "requires a git filter")
 	r.write(".skep/settings.json", `{"worktree": {"copy": ["../*"]}}`)
 	refused("hi", "leads out of the project")
+	r.byHand("rm -r .skep; echo '*.txt filter=f' > .gitattributes; git add .; git commit -qm two; git config filter.f.smudge cat; git config filter.f.required true")
+	refused("hi", "requires a git filter")
 
 	r.wantGit("branch", "* main\n")
 	r.wantGit("worktree list | wc -l", "1\n")

@@ -39,9 +39,6 @@ func (service) Add(ctx context.Context, req *pb.AddRequest) (*pb.AddResponse, er
 	c.checkout.run("worktree", "add", "--quiet", "--no-track", "-b", c.GetBranch(), "--", c.GetTop(), "HEAD")
 	if c.err == nil {
 		c.err = c.copyFiles(ignored, resp)
-	} else if strings.Contains(c.err.Error(), "external filter") {
-		c.err = pb.BadRequestf("The repository's config requires a git filter, and Skep runs none for a worktree.").
-			WithFix("Work in the folder, or make a worktree with git and open that as a project.")
 	}
 	return resp, c.outcome()
 }

@@ -7,9 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/skep-agent/skep/sdk/pb"
 )
 
 // A git runs commands in one checkout. After a failure it runs no more, and keeps the error in err.
@@ -56,9 +59,19 @@ func (g git) try(worst int, stdin string, args ...string) (out string, yes bool)
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok {
 		*g.err = err
 	} else if code := exit.ExitCode(); code < 0 || code > worst {
-		*g.err = fmt.Errorf("git says %.400q", strings.TrimSpace(string(exit.Stderr)))
+		*g.err = explain(exit.Stderr)
 	}
 	return string(stdout), err == nil
+}
+
+var requiredFilter = regexp.MustCompile(`(?m)^fatal: .*: (clean|smudge) filter .* failed$`)
+
+func explain(stderr []byte) error {
+	if requiredFilter.Match(stderr) {
+		return pb.BadRequestf("The repository's config requires a git filter, and Skep runs none for a worktree.").
+			WithFix("Work in the folder, or make a worktree with git and open that as a project.")
+	}
+	return fmt.Errorf("git says %.400q", strings.TrimSpace(string(stderr)))
 }
 
 // fatal is the exit status of a git that gives up.
