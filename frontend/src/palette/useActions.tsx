@@ -15,6 +15,7 @@ import {
   History,
   KeyRound,
   Pin,
+  Puzzle,
   RotateCw,
   Scale,
   ScrollText,
@@ -164,7 +165,7 @@ export function useActions(wanted: boolean) {
     ),
     ...resources.map(({ kind, command, hint, description }) => ({
       title: description,
-      icon: kind === "skill" ? Sparkles : ScrollText,
+      icon: kind === "skill" ? Sparkles : kind === "plugin" ? Puzzle : ScrollText,
       command,
       hint,
       source: kind,

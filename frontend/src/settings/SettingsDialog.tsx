@@ -4,6 +4,7 @@ import {
   Gauge,
   Keyboard,
   KeyRound,
+  MessagesSquare,
   Palette,
   Plug,
   Puzzle,
@@ -22,6 +23,7 @@ import { McpSettings } from "../mcp/McpSettings";
 import { Plugins } from "../plugins/Plugins";
 import { useShownProject } from "../projects/project";
 import { useOpenSession } from "../sessions/store";
+import { WagglePage } from "../waggle/WagglePage";
 import { Compaction } from "./Compaction";
 import { Health } from "./Health";
 import { Limits } from "./Limits";
@@ -45,6 +47,7 @@ export const pages = [
   { title: "Limits", icon: Gauge, View: Limits },
   { title: "Worktrees", icon: FolderGit2, View: Worktrees },
   { title: "Skills", icon: Sparkles, View: Resources },
+  { title: "Waggle", icon: MessagesSquare, View: WagglePage },
   { title: "Appearance", icon: Palette, Alone: WindowChoices },
   { title: "Shortcuts", icon: Keyboard, Alone: ShortcutList },
   { title: "Doctor", icon: Stethoscope, Alone: Health },
