@@ -4,9 +4,11 @@ import (
 	"time"
 
 	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/sdk/pb"
 )
 
-const frameTime = 16 * time.Millisecond
+// The page draws a stream less often still.
+const frameTime = 32 * time.Millisecond
 
 // inFrames runs follow and joins its responses, so that send is called at most once a frame.
 // Each call of send is a script for the web view to run, and thousands a second stall it.
@@ -39,8 +41,28 @@ func inFrames(follow func(emit func(*apipb.WatchResponse) error) error, send fun
 			return err
 		}
 		if frame != nil && due == nil {
+			frame.Events = joinDeltas(frame.GetEvents())
 			send(frame)
 			frame, due = nil, time.After(frameTime)
 		}
 	}
+}
+
+// joinDeltas gives each run of deltas as one for each part, which the page decodes far sooner.
+func joinDeltas(events []*pb.Event) (joined []*pb.Event) {
+	var draft pb.Draft
+	for i, event := range events {
+		if event.GetDelta() == nil {
+			joined = append(joined, event)
+			continue
+		}
+		draft.Add(event.GetDelta())
+		if i+1 == len(events) || events[i+1].GetDelta() == nil {
+			for _, delta := range draft.Deltas() {
+				joined = append(joined, &pb.Event{Session: event.GetSession(), Kind: &pb.Event_Delta{Delta: delta}})
+			}
+			draft = pb.Draft{}
+		}
+	}
+	return joined
 }

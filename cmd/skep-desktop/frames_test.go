@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -38,4 +39,18 @@ func TestAFastStreamIsSentOnceAFrameAndLosesNothing(t *testing.T) {
 			t.Errorf("got %d events and %d changes in %d frames, then %v", events, changes, frames, err)
 		}
 	})
+}
+
+func TestDeltasAreJoinedButNeverAcrossAnotherEvent(t *testing.T) {
+	delta := func(index uint32, text string) *pb.Event {
+		return &pb.Event{Kind: &pb.Event_Delta{Delta: &pb.Delta{Index: index, Part: pb.TextPart(text)}}}
+	}
+	retry := &pb.Event{Kind: &pb.Event_Retry{Retry: &pb.Retry{}}}
+	var got []string
+	for _, event := range joinDeltas([]*pb.Event{delta(0, "a"), delta(1, "x"), delta(0, "b"), retry, delta(0, "c"), delta(0, "d")}) {
+		got = append(got, event.GetDelta().GetPart().GetText())
+	}
+	if want := []string{"ab", "x", "", "cd"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

@@ -36,8 +36,11 @@ func main() {
 		last = lastPlace(filepath.Join(folders.Data, "window.json"))
 	}
 
-	// The host opens while the web view starts, and not at all when Wails runs this program to list its bindings.
 	open := sync.OnceValues(func() (*host.Host, error) { return host.Open(host.Options{Login: true}) })
+	if !listsBindings {
+		// It opens while GTK starts. The page's first call reports a failure.
+		go func() { _, _ = open() }()
+	}
 	bridge := &Bridge{open: open, started: make(chan struct{})}
 
 	err := wails.Run(&options.App{
@@ -63,7 +66,6 @@ func main() {
 			if only != nil {
 				go only.answer(func() { runtime.WindowUnminimise(ctx) })
 			}
-			_, _ = open() // The page's first call reports a failure.
 		},
 		OnBeforeClose: func(ctx context.Context) (prevent bool) {
 			last.save(ctx)

@@ -44,12 +44,17 @@ export class Display {
     if (this.shows(sight)) throw new Error("The screen already shows what was to be timed.");
     const began = performance.now();
     action();
+    await this.until(sight);
+    return performance.now() - began;
+  }
+
+  async until(sight: Sight) {
+    const began = performance.now();
     while (!this.shows(sight)) {
       if (performance.now() - began > 45_000)
         throw new Error("The screen never showed what was to be timed.");
       await sleep(1);
     }
-    return performance.now() - began;
   }
 
   async close() {

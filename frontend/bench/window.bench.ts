@@ -20,34 +20,43 @@ async function launchInProject(desktop: Desktop) {
 }
 
 test("launch", async ({ desktop, display, world }) => {
-  async function lit() {
-    await settle();
-    const sight = display.look(await stripOf(desktop, "button[aria-label=Send]:enabled"));
-    await desktop.quit();
-    return sight;
-  }
+  const sight = async (selector: string) => display.look(await stripOf(desktop, selector));
+  const send = "button[aria-label=Send]:enabled";
   await launchInProject(desktop);
   await desktop.xdotool("type", "A draft");
   for (let i = 0; i < 20; i++) await importWork(world, `Session ${i}`, 20);
-  const ours = await lit();
+  await desktop.shows("Session 19");
+  await settle();
+  const ours = [await sight(send), await sight("[aria-label^='Model: ']"), await sight("nav li")];
+  await desktop.quit();
   await desktop.launch("skep-bare");
-  const bare = await lit();
+  await settle();
+  const bare = [await sight(send)];
+  await desktop.quit();
 
-  const launch = (program: string, send: Sight) => async () => {
+  /** Gives the times until the first sight, which is Send, and until them all. */
+  const launch = (program: string, sights: Sight[]) => async () => {
+    const lit = sights[0] as Sight;
+    await expect.poll(() => sights.some((one) => display.shows(one))).toBe(false);
     await sleep(200);
-    const time = await display.time(() => desktop.start(program), send);
+    const began = performance.now();
+    const usable = await display.time(() => desktop.start(program), lit);
+    for (const one of sights) await display.until(one);
+    const whole = performance.now() - began;
     // The field has the focus, and the button follows what is typed.
     await desktop.focus("^Skep$");
     await desktop.xdotool("key", "ctrl+a", "BackSpace");
-    await expect.poll(() => display.shows(send)).toBe(false);
-    await display.time(() => display.act("type Draft"), send);
+    await expect.poll(() => display.shows(lit)).toBe(false);
+    await display.time(() => display.act("type Draft"), lit);
     await settle();
     await desktop.quit();
-    return time;
+    return { usable, whole };
   };
-  const times = await inTurn(roundsOr(9), launch("skep-desktop", ours), launch("skep-bare", bare));
-  list("Launch, ms", ...times);
-  report("Launch to a usable composer, against a bare page", "ms", times.map(median), 1.5);
+  const rounds = await inTurn(roundsOr(9), launch("skep-desktop", ours), launch("skep-bare", bare));
+  const times = (to: "usable" | "whole") => rounds.map((launches) => launches.map((one) => one[to]));
+  list("Launch, ms", ...times("usable"));
+  report("Launch to a usable composer, against a bare page", "ms", times("usable").map(median), 1.5);
+  report("The same, until the model and the sessions show too", "ms", times("whole").map(median));
 });
 
 test("opening", async ({ desktop, display, world }) => {
@@ -79,9 +88,16 @@ test("opening", async ({ desktop, display, world }) => {
   report("Opening 10,000 messages, against 100", "ms", times.map(median), 2);
 });
 
+const draftOf = (desktop: Desktop) => desktop.page.evaluate(() => document.querySelector("textarea")?.value);
+
+async function typeStart(desktop: Desktop) {
+  await desktop.xdotool("type", "Now ");
+  await expect.poll(() => draftOf(desktop), { intervals: [20] }).toBe("Now ");
+}
+
 /** Finds how the screen shows the draft with one more letter, and without. The caret blinks on both sides of it. */
 async function letter(desktop: Desktop, display: Display): Promise<[Sight, Sight]> {
-  await desktop.xdotool("type", "Now W");
+  await typeStart(desktop);
   await settle();
   const strip = await desktop.page.evaluate(() => {
     const field = document.activeElement as HTMLElement;
@@ -93,10 +109,13 @@ async function letter(desktop: Desktop, display: Display): Promise<[Sight, Sight
     return { x: Math.round(x), y: Math.round(y), width: 6 };
   });
   if (!strip) throw new Error("The composer doesn't have the focus.");
-  const typed = display.look(strip);
-  await desktop.xdotool("key", "BackSpace");
+  const erased = display.look(strip);
+  await desktop.xdotool("type", "W");
+  await expect.poll(() => display.shows(erased)).toBe(false);
   await settle();
-  return [typed, display.look(strip)];
+  const typed = display.look(strip);
+  await display.time(() => display.act("key BackSpace"), erased);
+  return [typed, erased];
 }
 
 test("typing", async ({ desktop, display, world }) => {
@@ -112,15 +131,13 @@ test("typing", async ({ desktop, display, world }) => {
   /** Types for as long as a reply lasts. The gaps are 60 to 260 ms, and three times that after each eighth key. */
   async function type() {
     const times: number[] = [];
-    for (
-      const end = performance.now() + (seconds - 0.5) * 1000;
-      performance.now() < end || times.length % 2;
-    ) {
-      const [key, sight] = times.length % 2 ? ["BackSpace", erased] : ["shift+w", typed];
-      const time = await display.time(() => display.act(`key --delay 0 ${key}`), sight);
-      times.push(time);
-      const gap = (60 + ((++keys * 0.618) % 1) * 200) * (keys % 8 ? 1 : 3);
-      await sleep(Math.max(0, gap - time));
+    const end = performance.now() + seconds * 1000;
+    for (let i = 0; performance.now() < end || i % 2; i++) {
+      const [key, sight] = i % 2 ? ["BackSpace", erased] : ["shift+w", typed];
+      // A stall counts for each key that would have been pressed during it, too.
+      let wait = await display.time(() => display.act(`key --delay 0 ${key}`), sight);
+      for (; wait > 0; wait -= (60 + ((++keys * 0.618) % 1) * 200) * (keys % 8 ? 1 : 3)) times.push(wait);
+      await sleep(-wait);
     }
     return times;
   }
@@ -131,10 +148,10 @@ test("typing", async ({ desktop, display, world }) => {
     const last = `That was reply ${++replies}.`;
     await world.script({ text: `${longReply(rate * seconds)}\n\n${last}`, rate });
     await desktop.xdotool("key", "Return");
-    await expect.poll(() => desktop.page.evaluate(() => document.querySelector("textarea")?.value)).toBe("");
+    await expect.poll(() => draftOf(desktop), { intervals: [20] }).toBe("");
     const [began, used] = [performance.now(), processorTimeOf(pid)];
-    await desktop.xdotool("type", "Now ");
-    await expect.poll(() => display.shows(erased)).toBe(true);
+    await typeStart(desktop);
+    await expect.poll(() => display.shows(erased), { intervals: [20] }).toBe(true);
     const typing = type();
     // The reply is drawn while the user types, and is not merely put off.
     const views = new Set<string>();
@@ -157,7 +174,15 @@ test("typing", async ({ desktop, display, world }) => {
 
   const rounds = await inTurn(roundsOr(3), streaming, type);
   const at = (share: number) => rounds.map((times) => percentile(times.flat(), share));
-  list("Keys", ...rounds.map((times) => [times.flat().length]));
+  list(
+    "The slowest ten keys, ms",
+    ...rounds.map((times) =>
+      times
+        .flat()
+        .toSorted((a, b) => b - a)
+        .slice(0, 10),
+    ),
+  );
   list("Processor time while streaming, ms a second", load);
   report("Key to paint at 2,000 deltas a second, against idle: 95th percentile", "ms", at(0.95), 2);
   report("The same: median", "ms", at(0.5));

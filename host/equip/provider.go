@@ -43,6 +43,7 @@ func (e *Equipment) Models(ctx context.Context, project string) (_ *models.List,
 	if err != nil {
 		return nil, "", err
 	}
+	_, _ = e.Native() // The host's start may bring keys from the login shell.
 	sources := models.Sources{Folders: e.Folders, APIs: slices.Sorted(maps.Keys(speakers)), Enabled: terms.EnabledModels}
 	if request.Trusted {
 		sources.Addresses = request.Addresses

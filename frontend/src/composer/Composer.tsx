@@ -47,7 +47,7 @@ export function Composer() {
   const named = namedAction(actions, text);
   // A command or a pin needs no model.
   const canStart =
-    project !== "" && (model.ref !== "" || commandKind(text) !== undefined || text.startsWith("/pin "));
+    project !== "" && (!model.lacking || commandKind(text) !== undefined || text.startsWith("/pin "));
   const ready = written && !sending.busy && (session !== "" || canStart || named !== undefined);
 
   // A failure belongs to the session where it happened, and to the state that its run was in.

@@ -1,5 +1,6 @@
-import { memo, useEffect, useId, useRef, useState } from "react";
+import { memo, useEffect, useId, useMemo, useRef, useState } from "react";
 import { Snippet } from "../design/Snippet";
+import { drawSoon } from "../shell/pace";
 import { forget, highlight, type Span } from "./highlight";
 import { inPieces } from "./lines";
 
@@ -8,23 +9,31 @@ type Coloured = { code: string; language: string; spans: Span[] };
 /** Later pieces stay plain: they would make too many elements. */
 const colouredPieces = 200;
 
+/** As many as a frame can lay out. */
+const piecesAtOnce = 8;
+
 export function CodeBlock({ language, code }: { language: string; code: string }) {
   const block = useId();
-  const pieces = inPieces(code);
+  const pieces = useMemo(() => inPieces(code), [code]);
   const [done, setDone] = useState<Coloured[]>([]);
   const busy = useRef(false);
-  const index = pieces.findIndex((piece, i) => done[i]?.code !== piece || done[i].language !== language);
-  const next = pieces[index];
 
-  // One piece at a time, since each goes on from the one before. Its answer runs this again.
+  // One request at a time. Its answer runs this again, in case the code has grown meanwhile.
   useEffect(() => {
-    if (!language || busy.current || !next || index >= colouredPieces) return;
+    const wanted = pieces.slice(0, colouredPieces);
+    const from = wanted.findIndex((piece, i) => done[i]?.code !== piece || done[i].language !== language);
+    if (!language || busy.current || from < 0) return;
     busy.current = true;
-    highlight({ block, index, language, code: next }).then((spans) => {
-      busy.current = false;
-      setDone([...done.slice(0, index), { code: next, language, spans }]);
+    const colouring = wanted.slice(from, from + piecesAtOnce).map(async (code, i) => {
+      return { code, language, spans: await highlight({ block, index: from + i, language, code }) };
     });
-  }, [block, language, index, next, done]);
+    Promise.all(colouring).then((coloured) =>
+      drawSoon(() => {
+        busy.current = false;
+        setDone([...done.slice(0, from), ...coloured]);
+      }),
+    );
+  }, [block, language, pieces, done]);
   useEffect(() => () => forget(block), [block]);
 
   return (

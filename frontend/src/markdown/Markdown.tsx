@@ -51,6 +51,8 @@ export function Markdown(props: Props) {
       <ErrorBoundary fallback={<p className="whitespace-pre-wrap">{props.text}</p>}>
         <Blocks {...props} />
       </ErrorBoundary>
+      {/* WebKit restyles all of a last child when another follows it, so no block is ever the last. */}
+      <span hidden />
     </div>
   );
 }

@@ -13,7 +13,8 @@ export function useModelChoice() {
   const find = (ref: string | undefined) => catalog?.models.find((model) => model.ref === ref);
   // A branch that has only run commands may have no model yet.
   const usual = last || session?.model || ((!open || session) && catalog?.defaultModel);
-  const ref = find(picked)?.ref || usual || "";
+  // Sending doesn't wait for the list. The host checks a pick, and knows its own default.
+  const ref = (catalog ? find(picked)?.ref : picked) || usual || "";
   const { model, problem } = find(ref) ?? {};
-  return { ...choice, ref, model, problem };
+  return { ...choice, ref, model, problem, lacking: catalog !== undefined && ref === "" };
 }

@@ -15,30 +15,22 @@ let reread = async () => {};
 /** Reads the models now, since a key has changed. */
 export const refreshModels = () => reread();
 
-let reads = 0;
-
-/** Reads a project's models. It gives nothing if they have been asked for again meanwhile. */
-export async function readModels(project: string) {
-  const mine = ++reads;
-  const answer = await client.listModels({ project }).then(
-    (catalog) => ({ catalog, problem: undefined }),
-    (thrown) => ({ catalog: undefined, problem: problemOf(thrown) }),
-  );
-  // A slow local server can make an earlier answer come last.
-  if (mine !== reads) return undefined;
-  useModels.setState(answer);
-  return answer;
-}
-
 /** Reads the models when the user comes back to the window, and over and over while they need mending. */
 export function useFreshModels(project: string) {
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
+    let reads = 0;
     const ended = new AbortController();
     async function read() {
+      const mine = ++reads;
       clearTimeout(timer);
-      const answer = await readModels(project);
-      if (!answer || ended.signal.aborted) return;
+      const answer = await client.listModels({ project }).then(
+        (catalog) => ({ catalog, problem: undefined }),
+        (thrown) => ({ catalog: undefined, problem: problemOf(thrown) }),
+      );
+      // A slow local server can make an earlier answer come last.
+      if (ended.signal.aborted || mine !== reads) return;
+      useModels.setState(answer);
       const usable = answer.catalog?.models.some((model) => !model.problem);
       if (!usable || answer.catalog?.problem) timer = setTimeout(read, recheckMs);
     }

@@ -51,11 +51,10 @@ export const RowView = memo(function RowView(row: Row) {
       return (
         <div className={`group/message relative mt-3 ${row.final ? "mb-7" : "mb-3"}`}>
           <Markdown text={row.text} streaming={row.streaming} />
-          {row.final && (
-            <div className="message-actions -left-1.5">
-              <CopyButton text={row.text} label="Copy the reply" />
-            </div>
-          )}
+          {/* Always there, or WebKit would restyle the whole reply when it came. */}
+          <div className="message-actions -left-1.5">
+            {row.final && <CopyButton text={row.text} label="Copy the reply" />}
+          </div>
         </div>
       );
     case "thinking":

@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent } from "react";
 import { create } from "zustand";
 import { RunState } from "../gen/sdk/pb/session_pb";
-import { paced } from "./pace";
+import { drawNow, drawSoon } from "../shell/pace";
 import { blank, type Transcript } from "./transcript";
 
 /** The open session's transcript, a moment behind its events. */
@@ -11,14 +11,15 @@ let latest = blank;
 
 export const latestTranscript = () => latest;
 
-const draw = paced(() => useTranscript.setState(latest, true));
+const draw = () => useTranscript.setState(latest, true);
 
 /** Changes the transcript. However many changes come, React sees at most one a frame. */
 export function updateTranscript(change: (transcript: Transcript) => Transcript) {
   const before = latest;
   latest = change(before);
-  if (latest !== before)
-    draw(before.state === RunState.RUNNING && latest.state === before.state ? "soon" : "now");
+  if (latest === before) return;
+  if (before.state === RunState.RUNNING && latest.state === before.state) drawSoon(draw);
+  else drawNow(draw);
 }
 
 export const useRunning = () => useTranscript(({ state }) => state === RunState.RUNNING);
