@@ -17,7 +17,7 @@ const MaxKeySize = 8 << 10
 
 // ListProviders lists the providers that can take a key. It opens no keyring, and runs no command.
 func (s *Service) ListProviders(ctx context.Context, _ *apipb.ListProvidersRequest) (*apipb.ListProvidersResponse, error) {
-	list, _, err := s.models(ctx, "")
+	list, _, err := s.Equipment.Models(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (s *Service) SignOut(ctx context.Context, req *apipb.SignOutRequest) (*apip
 func (s *Service) keys() auth.Store { return auth.Store{Folder: s.Equipment.Folders.Config} }
 
 func (s *Service) keyHolder(ctx context.Context, name string) (*models.Provider, error) {
-	list, _, err := s.models(ctx, "")
+	list, _, err := s.Equipment.Models(ctx, "")
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,7 @@ func (s *Service) tryPlugin(ctx context.Context, p *plugin.Plugin) error {
 }
 
 func (s *Service) tryModel(ctx context.Context, project string) (string, error) {
-	list, preferred, err := s.models(ctx, project)
+	list, preferred, err := s.Equipment.Models(ctx, project)
 	if err != nil {
 		return "", err
 	}

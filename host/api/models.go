@@ -10,15 +10,9 @@ import (
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
-// models first waits for the host's start to end, which may bring keys from the login shell.
-func (s *Service) models(ctx context.Context, project string) (_ *models.List, preferred string, _ error) {
-	_, _ = s.Equipment.Native()
-	return s.Equipment.Models(ctx, project)
-}
-
 // ListModels lists the models of the providers that are set up, and the providers that could be.
 func (s *Service) ListModels(ctx context.Context, req *apipb.ListModelsRequest) (*apipb.ListModelsResponse, error) {
-	list, preferred, err := s.models(ctx, req.GetProject())
+	list, preferred, err := s.Equipment.Models(ctx, req.GetProject())
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +62,7 @@ func everyModel(list *models.List) (all []*models.Model) {
 
 // EnableModels writes the user's "enabledModels", and perhaps their "model". It writes nothing if a part is wrong.
 func (s *Service) EnableModels(ctx context.Context, req *apipb.EnableModelsRequest) (*apipb.EnableModelsResponse, error) {
-	list, _, err := s.models(ctx, "")
+	list, _, err := s.Equipment.Models(ctx, "")
 	if err != nil {
 		return nil, err
 	}

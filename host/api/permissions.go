@@ -28,7 +28,7 @@ func (s *Service) ListPermissions(ctx context.Context, req *apipb.ListPermission
 	if err != nil {
 		return nil, err
 	}
-	list, _, err := s.models(ctx, root)
+	list, _, err := s.Equipment.Models(ctx, root)
 	if err != nil {
 		return nil, err
 	}

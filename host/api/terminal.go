@@ -33,7 +33,7 @@ func (s *Service) StartTerminal(ctx context.Context, req *apipb.StartTerminalReq
 	if err != nil {
 		return nil, err
 	}
-	list, _, err := s.models(ctx, "")
+	list, _, err := s.Equipment.Models(ctx, "")
 	if err != nil {
 		return nil, err
 	}
