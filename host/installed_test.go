@@ -30,6 +30,7 @@ func TestAnInstalledPlugin(t *testing.T) {
 		"leaves the session usable whatever it does":            misbehaves,
 		"doesn't start once changed, and stops once turned off": isPinned,
 		"reloads when rebuilt, if it wants no more":             reloads,
+		"is on in the worktrees of its project":                 worksInAWorktree,
 		"takes a tool's name only with the user's word":         takesAName,
 	} {
 		t.Run(name, func(t *testing.T) { test(newRig(t), s) })
@@ -250,6 +251,16 @@ func reloads(r *rig, s stranger) {
 	r.gives(bash("echo third >plugin/version"), false, "")
 	r.contains(noticesIn(r.run(say("ok"))), "the agent may have made the change")
 	r.gives(probe("read version"), false, "second")
+}
+
+func worksInAWorktree(r *rig, s stranger) {
+	r.byHand("git init -q && git add . && git -c user.name=A -c user.email=a@example.com commit -qm First")
+	review := hosttest.Must(r.API.ReviewPlugin(r.Context(), &apipb.ReviewPluginRequest{Source: s.folder(r, prober(sdk.Permissions{Project: sdk.Read}))}))
+	hosttest.Must(r.API.InstallPlugin(r.Context(), &apipb.InstallPluginRequest{Review: review.GetReview(), Project: r.project}))
+	r.ask(&apipb.SendRequest{Text: "go", Worktree: true}, say("ok"))
+	r.write("a.txt", "only in the checkout")
+	r.gives(probe("read a.txt"), false, "some text")
+	r.contains(outline(r.typed("/do env UNSET")), "it is not set")
 }
 
 func takesAName(r *rig, s stranger) {

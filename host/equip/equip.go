@@ -37,14 +37,14 @@ type Equipment struct {
 	slots sync.Map // from a server's address to its *slot
 }
 
-// Plugins returns the bundled ones and those that are on in the project, which may be empty.
+// Plugins returns the bundled ones and those that are on in the folder's project. The folder may be empty.
 // It may fail, and then only what needs a plugin does.
-func (e *Equipment) Plugins(project ...string) ([]*plugin.Plugin, error) {
-	root, err := e.ProjectOf(context.Background(), cmp.Or(project...))
+func (e *Equipment) Plugins(folder string) ([]*plugin.Plugin, error) {
+	project, err := e.ProjectOf(context.Background(), folder)
 	if err != nil {
 		return nil, err
 	}
-	plugins, _, err := e.Library.In(root)
+	plugins, _, err := e.Library.In(project)
 	return plugins, err
 }
 

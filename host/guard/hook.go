@@ -17,7 +17,7 @@ func (s *Session) Hook(ctx context.Context, p *plugin.Plugin, hook *pb.Hook, ans
 		return nil, err
 	}
 	// What it writes is watched as a call's is.
-	if p.Permissions.Project == sdk.Write {
+	if p.Permissions.Project == sdk.Write || p.Permissions.Write != nil {
 		if err := s.links.Break(ctx); err != nil {
 			return nil, err
 		}

@@ -79,7 +79,7 @@ func Asks(m *sdk.Manifest, at grant.Place) (asks []Ask) {
 		}
 		add(true, Network, "host", host, text, warning)
 	}
-	add(asked.GrantedHosts, Network, "granted hosts", "", "Connect to any host that you have granted in the project, and ask you for others.", "")
+	add(asked.GrantedHosts, Network, "granted hosts", "", "Connect to any host that you have granted in the project, open URLs that you type, and ask you for others.", "")
 	for _, variable := range asked.Env {
 		add(true, Secrets, "env", variable, fmt.Sprintf("Read your variable $%s.", variable), "")
 	}
