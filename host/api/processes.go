@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -21,10 +23,14 @@ func (s *Service) ListProcesses(ctx context.Context, req *apipb.ListProcessesReq
 		resp.Processes = append(resp.Processes, &apipb.Process{Holder: terminalName, State: apipb.ProcessState_PROCESS_STATE_RUNNING})
 	}
 	for _, status := range s.Equipment.Supervisor.Statuses(root) {
-		resp.Processes = append(resp.Processes, &apipb.Process{
-			Holder: status.Plugin, Id: uint32(status.ID), Session: status.Session,
-			State: stateOf(status), Problem: pb.AsError(status.Err), Busy: status.Busy,
-		})
+		// An MCP server has a process of the mcp plugin, which is on both their rows.
+		name, _, _ := strings.Cut(status.Plugin, ":")
+		for _, holder := range slices.Compact([]string{status.Plugin, name}) {
+			resp.Processes = append(resp.Processes, &apipb.Process{
+				Holder: holder, Id: uint32(status.ID), Session: status.Session,
+				State: stateOf(status), Problem: pb.AsError(status.Err), Busy: status.Busy,
+			})
+		}
 	}
 	latest, err := s.Store.AuditTrail(ctx, "", 1) // Of any project, which takes no search.
 	if len(latest) > 0 {

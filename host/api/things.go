@@ -42,7 +42,7 @@ func fileAccess(what string, access policy.Access, by string, paths ...string) *
 		files.PartOf = "long output"
 	case whatEverything:
 		files.PartOf = "all your files"
-	case policy.WhatOwn, policy.WhatGitConfig, whatHome, whatOwnCaches:
+	case policy.WhatOwn, policy.WhatPackage, policy.WhatNamed, policy.WhatGitConfig, whatHome, whatOwnCaches:
 		files.Own = true
 	}
 	return files

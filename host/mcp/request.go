@@ -69,6 +69,9 @@ func (s *Server) request(ctx context.Context, c caller, operation string, req *p
 		}
 		s.Stop()
 	}
+	if failure := pb.AsError(err); failure.GetKind() == pb.ErrorKind_ERROR_KIND_SILENT {
+		err = &pb.Error{Kind: failure.GetKind(), Message: failure.GetMessage() + said(l.lastWords()), Fix: failure.GetFix()}
+	}
 	result := new(pb.ToolResult)
 	if err == nil && operation != pb.MCPConnect {
 		result, err = l.invoke(v, operation, req, cmp.Or(s.TimeoutSeconds, timeoutSeconds), "timeoutSeconds")

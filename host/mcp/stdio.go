@@ -232,8 +232,12 @@ func (p *process) end() string {
 	} else if p.exit != nil {
 		text = "ended: " + pb.AsError(p.exit).Advice()
 	}
-	if words := p.lastWords(); words != "" {
-		text += " It said:\n" + pb.Shorten(words, maxLastWords, "\n[…]\n")
+	return text + said(p.lastWords())
+}
+
+func said(words string) string {
+	if words == "" {
+		return ""
 	}
-	return text
+	return " It said:\n" + pb.Shorten(words, maxLastWords, "\n[…]\n")
 }

@@ -27,8 +27,8 @@ const (
 
 // ResolveServer returns the server's permissions. It has the project only if its entry or a grant names that.
 func ResolveServer(s Server) Permissions {
-	p := Permissions{Dir: s.Dir}
-	p.addCommands(Request{Machine: s.Machine, Limits: s.Limits})
+	p := Permissions{Dir: s.Dir, Limits: s.Limits}
+	p.addCommands(Request{Machine: s.Machine})
 	p.Env = slices.Clone(s.Machine.Env)
 	p.show(s.Machine, WhatPackage, s.Tree...)
 	p.show(s.Machine, WhatNamed, s.Named...)
