@@ -14,7 +14,7 @@ endif
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: run build cli plugins desktop frontend dev generate test lint lint-python check-generated test-go test-ui test-tools \
-	bench bench-window test-live test-projects clean needs-sandbox needs-window needs-python needs-tests
+	bench bench-window test-live test-projects test-mcp clean needs-sandbox needs-window needs-python needs-tests
 
 GOLANGCI_LINT := .tools/golangci-lint-2.15.0/golangci-lint
 WAILS := .tools/wails-2.17.1/wails
@@ -71,7 +71,7 @@ test: needs-tests lint test-go test-ui
 lint: check-generated lint-python $(GOLANGCI_LINT) needs-window
 	go mod tidy -diff
 	$(BUF) lint --config .config/buf.yaml
-	$(GOLANGCI_LINT) run --build-tags webkit2_41,live,projects,bench
+	$(GOLANGCI_LINT) run --build-tags webkit2_41,live,projects,mcp,bench
 	GOOS=darwin go vet ./cmd/skep ./cmd/skep-init $(PLUGIN_MAINS)
 	$(NPM) run lint
 	$(NPM) run typecheck
@@ -125,6 +125,17 @@ test-projects: cli plugins
 	python3 -m pip install -q --upgrade --target $(TEST_TOOLS)/uv uv==0.14.0
 	cd $(TEST_TOOLS) && GOMODCACHE=$(TEST_TOOLS)/go GOFLAGS=-modcacherw go mod download github.com/lib/pq@v1.10.9
 	SKEP_TEST_TOOLS=$(TEST_TOOLS) go test -count=1 -timeout 30m -tags projects ./cmd/skep/projects $(PROJECTS_FLAGS)
+
+MCP_TOOLS := $(dir $(TEST_TOOLS))mcp
+
+# The conformance suite needs Node 22, on PATH or else through micromamba.
+test-mcp: cli plugins
+	@.config/install-packages python3-pip:pip3
+	npm install --prefix $(MCP_TOOLS)/suite --ignore-scripts --no-audit --no-fund @modelcontextprotocol/conformance@0.1.16
+	npm install --prefix $(MCP_TOOLS)/servers --ignore-scripts --no-audit --no-fund \
+		@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/server-filesystem@2026.8.31
+	python3 -m pip install -q --upgrade --target $(MCP_TOOLS)/uv uv==0.14.0
+	SKEP_TEST_TOOLS=$(MCP_TOOLS) go test -count=1 -timeout 30m -tags mcp ./cmd/skep/projects $(MCP_FLAGS)
 
 clean:
 	rm -rf bin .tools frontend/node_modules frontend/dist/*

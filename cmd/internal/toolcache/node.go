@@ -14,7 +14,7 @@ const PiPackage, piVersion = "@earendil-works/pi-coding-agent", "1.11.0"
 
 // Pi installs that package, and returns a Node that can run it and the node_modules that has it.
 func Pi() (node, modules string, err error) {
-	if node, err = findNode(); err != nil {
+	if node, err = Node(); err != nil {
 		return "", "", err
 	}
 	dir, err := Ensure("pi-"+piVersion, func(dir string) error {
@@ -25,8 +25,8 @@ func Pi() (node, modules string, err error) {
 	return node, filepath.Join(dir, "node_modules"), err
 }
 
-// findNode asks Node for its own path, since a version manager's shim would be timed with it.
-func findNode() (string, error) {
+// Node returns a recent one. It asks Node for its own path, since a version manager's shim would be timed with it.
+func Node() (string, error) {
 	script := fmt.Sprintf("if (parseInt(process.versions.node) >= %d) process.stdout.write(process.execPath)", oldestNode)
 	if path, err := exec.Command("node", "--eval", script).Output(); err == nil && len(path) > 0 {
 		return string(path), nil

@@ -1,4 +1,4 @@
-//go:build projects
+//go:build projects || mcp
 
 package projects
 
@@ -17,6 +17,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -76,7 +77,7 @@ func tarball(dir, top string) []byte {
 
 const npmToken = "npm-canary-token"
 
-// npmRegistry serves the packages in the folders to those who have the token.
+// npmRegistry serves the packages in the folders to those who have the token. The first folder has the latest versions.
 func npmRegistry(folders ...string) http.Handler {
 	var tarballs sync.Map
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -85,29 +86,28 @@ func npmRegistry(folders ...string) http.Handler {
 			return
 		}
 		name, _, download := strings.Cut(r.URL.Path[1:], "/-/")
-		for _, folder := range folders {
+		if packed, ok := tarballs.Load(r.URL.Path); ok && download {
+			_, _ = w.Write(packed.([]byte))
+			return
+		}
+		latest, versions, times := "", map[string]any{}, map[string]string{}
+		for _, folder := range slices.Backward(folders) {
 			var manifest map[string]any
 			if data, err := os.ReadFile(filepath.Join(folder, name, "package.json")); err != nil || json.Unmarshal(data, &manifest) != nil {
 				continue
 			}
-			if packed, ok := tarballs.Load(name); ok && download {
-				_, _ = w.Write(packed.([]byte))
-				return
-			}
-			packed, version := tarball(filepath.Join(folder, name), "package"), manifest["version"].(string)
-			tarballs.Store(name, packed)
+			latest = manifest["version"].(string)
+			packed, path := tarball(filepath.Join(folder, name), "package"), fmt.Sprintf("/%s/-/%s-%s.tgz", name, filepath.Base(name), latest)
+			tarballs.Store(path, packed)
 			sum := sha512.Sum512(packed)
-			manifest["dist"] = map[string]string{
-				"tarball":   fmt.Sprintf("http://%s/%s/-/%s-%s.tgz", r.Host, name, filepath.Base(name), version),
-				"integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:]),
-			}
-			_ = json.NewEncoder(w).Encode(map[string]any{
-				"name": name, "dist-tags": map[string]string{"latest": version}, "versions": map[string]any{version: manifest},
-				"time": map[string]string{version: "2020-01-01T00:00:00.000Z"},
-			})
+			manifest["dist"] = map[string]string{"tarball": "http://" + r.Host + path, "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
+			versions[latest], times[latest] = manifest, "2020-01-01T00:00:00.000Z"
+		}
+		if latest == "" {
+			http.NotFound(w, r)
 			return
 		}
-		http.NotFound(w, r)
+		_ = json.NewEncoder(w).Encode(map[string]any{"name": name, "dist-tags": map[string]string{"latest": latest}, "versions": versions, "time": times})
 	})
 }
 

@@ -1,6 +1,7 @@
-//go:build projects
+//go:build projects || mcp
 
-// Package projects tests real projects and their tools through the built skep, as `make test-projects` does.
+// Package projects tests real projects and their tools through the built skep, as `make test-projects` does,
+// and real MCP servers, as `make test-mcp` does.
 package projects
 
 import (
@@ -19,12 +20,12 @@ import (
 	"github.com/skep-agent/skep/sdk/scripted"
 )
 
-// tools is the folder in which make has installed pnpm, vite, uv and a Postgres driver.
+// tools is the folder in which make has installed what the tests run.
 var tools = os.Getenv("SKEP_TEST_TOOLS")
 
 func TestMain(m *testing.M) {
 	if tools == "" {
-		fmt.Fprintln(os.Stderr, "These tests need tools that `make test-projects` installs.")
+		fmt.Fprintln(os.Stderr, "These tests need tools that `make test-projects` or `make test-mcp` installs.")
 		os.Exit(1)
 	}
 	hosttest.Isolate()
