@@ -18,6 +18,7 @@ type Bridge struct {
 	open    func() (*host.Host, error)
 	calls   calls
 	notices notices
+	closing closing
 
 	// Wails may load the page before it hands over the window's context.
 	started chan struct{}

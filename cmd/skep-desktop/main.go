@@ -54,6 +54,8 @@ func main() {
 			Handler:    bridge.calls.cancellable(unaryCalls(open)),
 			Middleware: assetserver.ChainMiddleware(withPrivatePipes, withPolicy),
 		},
+		// Wails shows it only in fields and on selected text.
+		EnableDefaultContextMenu: true,
 		// A link or a file that is dropped on the web view would replace the page.
 		DragAndDrop: &options.DragAndDrop{DisableWebViewDrop: true, EnableFileDrop: true},
 		// Without the GPU, which is also Wails's default: some drivers leave WebKitGTK blank.
@@ -62,6 +64,7 @@ func main() {
 		OnStartup: func(ctx context.Context) {
 			bridge.start(ctx)
 			takeDrops(ctx)
+			go bridge.quitOnSignal()
 			go last.restore(ctx)
 			if only != nil {
 				go only.answer(func() { runtime.WindowUnminimise(ctx) })
@@ -69,7 +72,7 @@ func main() {
 		},
 		OnBeforeClose: func(ctx context.Context) (prevent bool) {
 			last.save(ctx)
-			return false
+			return bridge.holdsOpen(ctx)
 		},
 		OnShutdown: func(context.Context) {
 			if only != nil {

@@ -89,3 +89,30 @@ test("the real window sends a notice when a session waits, or ends, out of sight
   world.write("again", "");
   await expect.poll(() => bus.notices().slice(1)).toEqual([[title, "The run has finished."]]);
 });
+
+test("the real window undoes typing, asks before it closes on a run, and reopens there", async ({
+  desktop,
+  world,
+}) => {
+  await world.script({ calls: [gate] });
+  await desktop.launch();
+  await desktop.click("Choose a folder");
+  await desktop.acceptFolder();
+  await desktop.shows("What shall we do in abacus?");
+  await desktop.send("Wait");
+  await desktop.shows("waiting");
+  const draft = () => desktop.page.evaluate(() => document.querySelector("textarea")?.value);
+  await desktop.xdotool("type", "precious");
+  await desktop.xdotool("key", "ctrl+a", "BackSpace", "x");
+  await expect.poll(draft).toBe("x");
+  await expect.poll(() => desktop.xdotool("key", "ctrl+z").then(draft)).toBe("precious");
+
+  // With no window manager there is no button to close it with.
+  await desktop.page.evaluate(() => (window as { runtime?: { Quit(): void } }).runtime?.Quit());
+  await desktop.shows("A session is still running.");
+  await desktop.click("Quit");
+  await expect.poll(() => world.skep("session", "list")).toContain("interrupted");
+  await desktop.quit();
+  await desktop.launch();
+  await desktop.shows("This run was interrupted.");
+});

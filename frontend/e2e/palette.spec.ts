@@ -73,7 +73,7 @@ test("a command's argument never goes to the model, and the palette finds choice
 
   const pick = async (search: string) => {
     await page.keyboard.press("Control+K");
-    await app.dialog.getByRole("combobox").fill(search);
+    await page.keyboard.type(search);
     await app.dialog.getByRole("option", { name: search }).click();
   };
   await pick("Mode: Read-only");
