@@ -190,7 +190,7 @@ func addGrants(holder *apipb.Holder, grants []*pb.Grant, at grant.Place) {
 func addDeclared(holder *apipb.Holder, p *plugin.Plugin, grants []*pb.Grant) {
 	addGrants(holder, grant.Declared(sdk.Permissions{Hosts: p.Permissions.Hosts, Env: p.Permissions.Env}), grant.Place{})
 	if p.Permissions.GrantedHosts {
-		holder.Network = append(holder.Network, &apipb.Reach{Name: "hosts that you grant", Detail: "you are asked as it needs one"})
+		holder.Network = append(holder.Network, &apipb.Reach{Name: "hosts that you grant", Detail: "you are asked as it needs one, unless you typed that very URL"})
 		addGrants(holder, slices.DeleteFunc(slices.Clone(grants), func(g *pb.Grant) bool { return g.GetPermission().GetKind() != grant.Net }), grant.Place{})
 	}
 }

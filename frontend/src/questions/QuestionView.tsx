@@ -28,7 +28,7 @@ const approvalNames: Names = { ...names, [Choice.ONCE]: "Approve", [Choice.NO]: 
 export const elementId = (question: Question) => `question-${question.id}`;
 
 /** An open question. It never takes the focus, so no key meant for the composer can answer it. */
-export function QuestionView({ question, call }: { question: Question; call: ToolCall }) {
+export function QuestionView({ question, call }: { question: Question; call?: ToolCall }) {
   const { id, text, permissions, command, choices } = question;
   const { act, busy, problem } = useAction();
   const approval = permissions.length === 0 && !command;
@@ -51,7 +51,7 @@ export function QuestionView({ question, call }: { question: Question; call: Too
       ))}
     >
       {approval ? (
-        <WholeCall call={call} />
+        call && <WholeCall call={call} />
       ) : (
         <p className="whitespace-pre-wrap">
           <Exact text={text} />
@@ -59,7 +59,7 @@ export function QuestionView({ question, call }: { question: Question; call: Too
       )}
       {permissions.map((permission) =>
         // A server's grant is its own, so `skep allow` would not give it.
-        isMcpTool(call.name) ? (
+        isMcpTool(call?.name ?? "") ? (
           <ExactBlock key={words(permission)} text={words(permission)} className="panel" />
         ) : (
           <AllowCommand key={words(permission)} permission={permission} />

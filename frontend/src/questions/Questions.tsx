@@ -13,7 +13,7 @@ export function Questions({ call }: { call?: ToolCall }) {
     question.plugin ? (
       <FormView key={question.id} question={question} />
     ) : (
-      call && <QuestionView key={question.id} question={question} call={call} />
+      <QuestionView key={question.id} question={question} call={call} />
     ),
   );
 }
