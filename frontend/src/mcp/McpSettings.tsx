@@ -5,6 +5,7 @@ import { Checkbox } from "../design/Checkbox";
 import { ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
 import { type McpFile, McpStatus } from "../gen/host/api/apipb/mcp_pb";
+import { useShownFolder } from "../projects/project";
 import { refreshTerms, useTerms } from "../projects/terms";
 import { Row, Rows } from "../settings/Rows";
 import type { Page } from "../settings/useSettings";
@@ -22,7 +23,9 @@ export function McpSettings(page: Page) {
   return <Servers {...page} />;
 }
 
-function Servers({ project, version, change: write }: Page) {
+function Servers({ project: root, version, change: write }: Page) {
+  // A session in a worktree has processes of its own.
+  const project = useShownFolder();
   const { answer, problem, lookNow } = useMcp(project);
   const request = useTerms()?.request;
   const [opened, setOpened] = useState("");
@@ -30,7 +33,7 @@ function Servers({ project, version, change: write }: Page) {
   const [editing, edit] = useState<McpFile>();
   // A change to a project's file changes what it asks the user to approve.
   const change = (action: () => Promise<unknown>) =>
-    write(() => action().finally(() => refreshTerms(project).then(lookNow)));
+    write(() => action().finally(() => refreshTerms(root).then(lookNow)));
 
   if (problem) return <ProblemNotice problem={problem} />;
   if (!answer) return <Placeholder loading>Reading the servers</Placeholder>;
@@ -51,7 +54,7 @@ function Servers({ project, version, change: write }: Page) {
         </Button>
       </div>
       {files.map(({ path, error }) => error && <ProblemNotice key={path} problem={error} />)}
-      {waiting && request && <TrustRequest project={project} request={request} />}
+      {waiting && request && <TrustRequest project={root} request={request} />}
       <Rows
         title="Servers"
         note="Each starts on first use, and one with a command has a sandbox of its own. A switch holds in this project alone."

@@ -2,8 +2,10 @@ import { type ReactNode, useState } from "react";
 import { Button } from "../design/Button";
 import { Confirmation } from "../design/Confirmation";
 import { Exact } from "../design/Exact";
-import { ProblemNotice } from "../design/Notice";
+import { Notice } from "../design/Notice";
 import { type McpServer, McpStatus } from "../gen/host/api/apipb/mcp_pb";
+import type { Error as Problem } from "../gen/sdk/pb/message_pb";
+import { Output } from "../tools/Output";
 import { mcpClient } from "./client";
 import { ServerDenials, ServerGrants } from "./ServerGrants";
 import { ServerSignIn } from "./ServerSignIn";
@@ -29,8 +31,8 @@ export function ServerDetails({ project, server, change, onEdit }: ServerProps) 
       {status === McpStatus.OVERRIDDEN && (
         <p className="text-muted">A later file's entry of this name holds in its place.</p>
       )}
-      {error && <ProblemNotice problem={error} />}
       <ServerDenials {...own} />
+      {error && <Failure error={error} />}
       {(server.signedIn || status === McpStatus.NEEDS_SIGN_IN) && <ServerSignIn {...own} onChange={reread} />}
       <dl className="grid grid-cols-[5rem_minmax(0,1fr)] items-baseline gap-y-2">
         <Fact name={transport === "stdio" ? "Command" : "URL"} text={target} />
@@ -80,6 +82,21 @@ export function ServerDetails({ project, server, change, onEdit }: ServerProps) 
         </Confirmation>
       )}
     </div>
+  );
+}
+
+/** A failure's first line is the host's, and any more are what the server printed. */
+function Failure({ error: { message, fix } }: { error: Problem }) {
+  const [title = "", ...printed] = message.split("\n");
+  return (
+    <>
+      <Notice tone="bad" title={title}>
+        {fix}
+      </Notice>
+      <div className="panel empty:hidden">
+        <Output text={printed.join("\n")} />
+      </div>
+    </>
   );
 }
 

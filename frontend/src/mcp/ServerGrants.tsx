@@ -5,21 +5,15 @@ import { Notice } from "../design/Notice";
 import type { McpServer } from "../gen/host/api/apipb/mcp_pb";
 import { AllowForm } from "../permissions/AllowForm";
 import { Grants } from "../permissions/Grants";
-import { type Grantee, useAllow } from "../permissions/useAllow";
+import { useAllow } from "../permissions/useAllow";
 import { words } from "../permissions/words";
-import { mcpClient } from "./client";
+import { granteeOf } from "./client";
 
 type Props = { project: string; server: McpServer; onChange: () => void };
 
-const granteeOf = (project: string, { name }: McpServer): Grantee => ({
-  name,
-  allow: (request) => mcpClient.grantMcp({ project, name, ...request }),
-  revoke: (permission) => mcpClient.grantMcp({ project, name, permission, revoke: true }),
-});
-
 /** What a server's sandbox refused it, each with the grant that opens it. */
 export function ServerDenials({ project, server, onChange }: Props) {
-  const { allow, followUp } = useAllow(onChange, granteeOf(project, server));
+  const { allow, followUp } = useAllow(onChange, granteeOf(project, server.name));
   return (
     <>
       {server.denials.map(({ text, permission }) => (
@@ -54,7 +48,7 @@ export function ServerDenials({ project, server, onChange }: Props) {
 }
 
 export function ServerGrants({ project, server, onChange }: Props) {
-  const to = granteeOf(project, server);
+  const to = granteeOf(project, server.name);
   return (
     <>
       {server.grants.length > 0 && (

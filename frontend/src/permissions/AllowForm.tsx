@@ -15,9 +15,14 @@ const hints = new Map([
   [PermissionKind.DEVICE, "A path in /dev, or @gpu"],
 ]);
 
-type Props = { session: string; to?: Grantee; onChange: () => void };
+type Props = {
+  /** Says whom it grants to. */ label?: string;
+  session: string;
+  to?: Grantee;
+  onChange: () => void;
+};
 
-export function AllowForm({ session, to, onChange }: Props) {
+export function AllowForm({ label, session, to, onChange }: Props) {
   const [kind, setKind] = useState(PermissionKind.READ);
   const [target, setTarget] = useState("");
   const [scope, setScope] = useState("");
@@ -25,17 +30,21 @@ export function AllowForm({ session, to, onChange }: Props) {
     setTarget("");
     onChange();
   }, to);
+  // A server's variables are those that its entry names.
+  const kinds = [...hints.keys()].filter((one) => !to || one !== PermissionKind.ENV);
   return (
     <>
       <form
+        aria-label={label}
         className="flex gap-1.5"
         onSubmit={(event) => {
           event.preventDefault();
           allow(create(PermissionSchema, { kind, target: target.trim() }), scope);
         }}
       >
+        {label && <span className="max-w-40 shrink-0 truncate px-1 text-muted leading-7">{label}</span>}
         <Select aria-label="Kind" value={kind} onChange={(event) => setKind(Number(event.target.value))}>
-          {[...hints.keys()].map((value) => (
+          {kinds.map((value) => (
             <option key={value} value={value}>
               {kindName(value)}
             </option>

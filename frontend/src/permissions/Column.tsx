@@ -1,4 +1,4 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useId } from "react";
+import { type CSSProperties, type KeyboardEvent, type ReactNode, useEffect, useId } from "react";
 import { grouped } from "./graph";
 
 export type Node = {
@@ -47,6 +47,10 @@ export function Column({ name, side, nodes, chosen, onChoose, onPoint, across }:
     event.preventDefault();
   }
 
+  const groups = grouped(nodes);
+  // Rows grow shorter, so that the column scrolls only once they would be hard to read.
+  const row = `clamp(1.375rem, (100cqh - ${groups.length} * 1.625rem) / ${nodes.length} - 0.1875rem, 1.875rem)`;
+
   return (
     <div
       role="listbox"
@@ -55,11 +59,12 @@ export function Column({ name, side, nodes, chosen, onChoose, onPoint, across }:
       data-side={side}
       tabIndex={0}
       onKeyDown={onKeyDown}
-      className="group flex min-h-0 flex-col justify-between gap-2 overflow-y-auto rounded-lg p-2 has-aria-selected:outline-none"
+      style={{ "--row": row } as CSSProperties}
+      className="group flex [container-type:size] min-h-0 flex-col justify-between gap-2 overflow-y-auto rounded-lg p-2 has-aria-selected:outline-none"
     >
-      {grouped(nodes).map(([heading, members]) => (
+      {groups.map(([heading, members]) => (
         // biome-ignore lint/a11y/useSemanticElements: a listbox's groups are no fieldsets
-        <div key={heading} role="group" aria-label={heading} className="space-y-1">
+        <div key={heading} role="group" aria-label={heading} className="space-y-0.75">
           <p aria-hidden className="truncate px-1 font-medium text-muted text-xs">
             {heading}
           </p>
@@ -77,7 +82,7 @@ export function Column({ name, side, nodes, chosen, onChoose, onPoint, across }:
               onClick={() => onChoose(node.id === chosen ? undefined : node.id)}
               onPointerEnter={() => onPoint(node.id)}
               onPointerLeave={() => onPoint()}
-              className={`flex h-[clamp(1.5rem,3.2dvh,1.875rem)] cursor-default scroll-my-8 items-center gap-2 rounded-lg border px-2.5 hover:border-muted aria-selected:border-ink aria-selected:ring-1 aria-selected:ring-ink group-focus-visible:aria-selected:border-accent group-focus-visible:aria-selected:ring-accent ${node.apart ? "border-line text-muted" : "border-edge bg-raised shadow-raised"}`}
+              className={`flex h-(--row) cursor-default scroll-my-8 items-center gap-2 rounded-lg border px-2.5 hover:border-muted aria-selected:border-ink aria-selected:ring-1 aria-selected:ring-ink group-focus-visible:aria-selected:border-accent group-focus-visible:aria-selected:ring-accent ${node.apart ? "border-line text-muted" : "border-edge bg-raised shadow-raised"}`}
             >
               {node.face}
             </div>

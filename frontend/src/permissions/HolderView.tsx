@@ -44,7 +44,7 @@ export function HolderView({ project, holder, processes, onChange }: Props) {
       </div>
       {serverOf(holder.name) && (
         <Button look="outline" onClick={() => showSettingsPage("MCP")}>
-          Grant or revoke in Settings…
+          Its entry and its grants…
         </Button>
       )}
       {holder.runner && (

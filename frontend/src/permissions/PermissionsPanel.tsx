@@ -10,6 +10,8 @@ import type { Process } from "../gen/host/api/apipb/processes_pb";
 import { client } from "../host/client";
 import { useAnswer } from "../host/useAnswer";
 import { useLive } from "../host/useLive";
+import { granteeOf } from "../mcp/client";
+import { serverOf } from "../mcp/names";
 import { folderName } from "../projects/project";
 import { useTerms } from "../projects/terms";
 import { useSessions } from "../sessions/store";
@@ -93,6 +95,7 @@ function Explorer({ project, session, version, map, processes, onChange }: Props
   const details = useRef<HTMLElement>(null);
   const holder = holders.find(({ name }) => wanted?.side === "holder" && wanted.id === name);
   const thing = things.find(({ id }) => wanted?.side === "thing" && wanted.id === id);
+  const server = holder && serverOf(holder.name);
   const choice = holder || thing ? wanted : undefined;
   // A button that is about to go must not take the focus with it.
   const keepFocus = (then: () => void) => () => {
@@ -104,7 +107,17 @@ function Explorer({ project, session, version, map, processes, onChange }: Props
     <div className="flex min-h-0 flex-1 gap-4">
       <div className="flex min-w-0 flex-1 flex-col gap-2.5">
         <MapView {...{ holders, things, lines, processes, choice }} onChoose={choose} />
-        <AllowForm session={session} onChange={onChange} />
+        {server ? (
+          <AllowForm
+            key={server}
+            label={`Grant ${server}`}
+            session=""
+            to={granteeOf(project, server)}
+            onChange={onChange}
+          />
+        ) : (
+          <AllowForm label="Grant the agent" session={session} onChange={onChange} />
+        )}
       </div>
       <section
         ref={details}
