@@ -91,11 +91,16 @@ function Failure({ error: { message, fix } }: { error: Problem }) {
   return (
     <>
       <Notice tone="bad" title={title}>
-        {fix}
+        {printed.length === 0 && fix}
       </Notice>
-      <div className="panel empty:hidden">
-        <Output text={printed.join("\n")} />
-      </div>
+      {printed.length > 0 && (
+        <>
+          <div className="panel">
+            <Output text={printed.join("\n")} />
+          </div>
+          <p className="wrap-anywhere text-muted text-xs">{fix}</p>
+        </>
+      )}
     </>
   );
 }
