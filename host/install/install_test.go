@@ -71,8 +71,8 @@ func (s shelf) review(source install.Source, refusal string) *install.Review {
 	return r
 }
 
-func (s shelf) install(source install.Source) *install.Review {
-	return hosttest.Must(s.Approve(s.t.Context(), s.review(source, "").ID, "", false))
+func (s shelf) install(source install.Source) {
+	hosttest.Must(s.Approve(s.t.Context(), s.review(source, "").ID, "", false))
 }
 
 type entry struct {

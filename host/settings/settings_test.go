@@ -68,7 +68,7 @@ func TestTheProjectOverridesTheUserAndTheirEntryOverridesBoth(t *testing.T) {
 		"compaction": {"strategy": "mask", "keepTokens": 500},
 		"projects": {"PROJECT/": {"thinking": "max", "limits": {"memoryMB": 9}, "unconfinedShell": true}, "/elsewhere": {"model": "a/other"}}}`,
 		`{"model": "a/project", "thinking": "high", "compaction": {"threshold": 0.5, "model": "a/small"}, "enabledModels": null,
-		"permissions": {"net": ["@npm"]}, "providers": {"a": {"baseUrl": "http://box"}}}`)
+		"permissions": {"net": ["@npm"]}, "providers": {"a": {"baseUrl": "http://box"}}, "wantedPlugins": {"p": "./p"}}`)
 	want := settings.Settings{
 		Model: "a/project", Mode: pb.Mode_MODE_ASK, Thinking: pb.ThinkingLevel_THINKING_LEVEL_MAX, EnabledModels: []string{"a/*"},
 		Idle: 90 * time.Second, UnconfinedShell: true, Tools: map[string]bool{},
@@ -76,6 +76,7 @@ func TestTheProjectOverridesTheUserAndTheirEntryOverridesBoth(t *testing.T) {
 		Checkpoints: settings.Checkpoints{MaxFileMB: 10, KeepDays: 2, MaxMB: 2048},
 		Request:     settings.Request{Permissions: map[string][]string{"net": {"@npm"}}, Providers: map[string]settings.Address{"a": {BaseURL: "http://box"}}},
 	}
+	want.Request.Plugins = map[string]string{"p": "./p"}
 	want.Limits.Processes, want.Limits.MemoryMB = 7, 9
 	if !reflect.DeepEqual(s, want) {
 		t.Errorf("got  %+v\nwant %+v", s, want)
