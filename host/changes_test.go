@@ -216,7 +216,7 @@ func TestRevertingAHunkKeepsTheRestByteForByteAndTellsTheModel(t *testing.T) {
 	r.wantListed(ofSession, "n +1 -1")
 
 	told := say("noted")
-	told.Expect = `reverted the change near line 1 of "n"`
+	told.Expect = `reverted the change near line 2 of "n"`
 	r.want(r.run(told), "user:go model:noted DONE")
 }
 

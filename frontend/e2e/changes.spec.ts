@@ -98,6 +98,8 @@ test("the pane shows a turn, the session or the working tree, and keeps up with 
   await app.review("changes-tree");
   await pane.getByLabel("Filter the files").fill("ROD.");
   await expect(files).toHaveCount(1);
+  await page.keyboard.press("Escape");
+  await expect(files).toHaveCount(6);
 
   const width = async () => (await pane.boundingBox())?.width ?? 0;
   const before = await width();
@@ -119,7 +121,7 @@ test("a hunk or a file is reverted and brought back, but never over a later edit
   await app.button("Revert lines 17–24 of rods/rod.go").press("Enter");
   await expect(pane).not.toContainText("from 0 to 9");
   expect(world.read("rods/rod.go")).toBe(beads.replace("*4", "*5"));
-  await expect(app.transcript).toContainText("reverted the change near line 17");
+  await expect(app.transcript).toContainText("reverted the change near line 20");
   await app.button("Revert README.md").click();
   await expect(app.button("Changes: 1 file")).toBeVisible();
   await app.review("changes-reverted");
@@ -172,8 +174,14 @@ test("comments on a line and on ranges are kept, and sent as one message", async
     reject: "Prints the sum",
     text: "Will do.",
   });
+  await page.setViewportSize({ width: 1440, height: 300 });
+  await app.transcript.getByText("Mend the rods", { exact: true }).hover();
+  await page.mouse.wheel(0, -5000);
+  await expect(app.transcript.getByText("Done: Mend the rods.")).not.toBeInViewport();
   await app.button("Send to the agent").click();
   await app.finished("Will do.");
+  await expect(app.transcript.getByText("Will do.")).toBeInViewport();
+  await expect(app.message).toBeFocused();
   await expect(pane.getByRole("region", { name: "Comments" })).toBeHidden();
 });
 
@@ -201,6 +209,7 @@ test("a commit shows a hook's refusal, and leaves what was staged elsewhere", as
   await app.button("Commit 2 files").click();
   await expect(app.dialog).toContainText("has changed since it was shown");
   await expect(app.dialog.getByRole("listitem").first()).toContainText("+4");
+  await app.dialog.getByRole("checkbox", { name: "README.md" }).check();
   await app.button("Commit 2 files").click();
   await expect(page.getByRole("main")).toContainText(/Committed.\[main \w+\] Mend the rods/);
   expect(sh(app, "git show --name-only --format=%an; git status --short")).toBe(
@@ -208,12 +217,90 @@ test("a commit shows a hook's refusal, and leaves what was staged elsewhere", as
   );
 });
 
+test("a double click reverts once, and an undo can overwrite a later edit", async ({ app, page, world }) => {
+  const pane = paneOf(app);
+  sh(app, "seq 60 > n; printf b > end");
+  await app.open();
+  await turn(app, "Change", "sed -i 's/^[135]0$/x/' n; echo >> end");
+  await app.command("/changes");
+  await expect(pane).toContainText("b (no newline at the end)");
+  await app.button("Revert lines 7–13 of n").click();
+  await expect(app.button("Revert lines 7–13 of n")).toBeHidden();
+  for (const name of ["Revert lines 27–33 of n", "Revert n"])
+    await app.button(name).dispatchEvent("click", { detail: 2 });
+  await app.button("Revert end").click();
+  await expect(pane).toContainText("2 reverts so far");
+  expect(world.read("n").match(/x/g)).toHaveLength(2);
+
+  world.write("end", "mine");
+  await app.button("Undo").click();
+  await page.getByLabel("Overwrite conflicts").check();
+  await app.button("Undo the rewind").click();
+  await expect(page.getByRole("main")).toContainText("The rewind is undone.");
+  expect(world.read("end")).toBe("b\n");
+});
+
+test("a commit ticks only what is surely the agent's, and its notices go", async ({ app, page, world }) => {
+  const pane = paneOf(app);
+  await start(app);
+  await world.script(
+    { calls: [bash("echo started; until [ -e .git/go ]; do sleep 0.05; done")] },
+    { text: "Passed." },
+  );
+  await app.send("Test it");
+  await expect(app.transcript.getByText("started", { exact: true })).toBeVisible();
+  sh(app, "echo mine > notes.txt; touch .git/go");
+  await app.finished("Passed.");
+  sh(app, "echo '// debug' >> rods/rod.go; git checkout -q --detach");
+  await turn(app, "Slip", "touch slip");
+  await app.command("/changes");
+  await expect(pane).toContainText(/It changed while “echo started.*” ran, so that may be your own edit/);
+  await app.button("Revert slip").click();
+  await expect(app.button("Undo")).toBeVisible();
+
+  await app.button("Commit…").click();
+  const rows = app.dialog.getByRole("listitem");
+  await expect(rows).toHaveText([
+    /README.md/,
+    /notes.txt.*your own edit/,
+    /rod.go.*also has changes from outside/,
+  ]);
+  await expect(app.dialog).toContainText("Git is on no branch.");
+  await page.keyboard.type("Add a page");
+  await app.review("commit-doubts");
+  await app.button("Commit 1 file").click();
+  await expect(page.getByText("Committed.")).toBeVisible();
+  expect(sh(app, "git show --name-only --format=")).toBe("README.md\n");
+  await expect(app.button("Undo")).toBeHidden();
+  await expect(page.getByText("Committed.")).toBeHidden({ timeout: 15_000 });
+});
+
+test("Uncommitted follows the terminal, another session and a click", async ({ app, page, world }) => {
+  const pane = paneOf(app);
+  await start(app);
+  await app.command("/changes");
+  await pane.getByRole("radio", { name: "Uncommitted" }).click();
+  await page.keyboard.press("Control+`");
+  await expect(page.getByRole("textbox", { name: "Terminal input" })).toBeFocused();
+  await page.keyboard.type("sleep 1; touch typed\n");
+  await expect(pane).toContainText("typed");
+
+  await world.script({ calls: [bash("touch elsewhere")] }, { text: "Made." });
+  await world.skep("run", "Make it");
+  await expect(pane).toContainText("elsewhere");
+
+  await page.waitForTimeout(1000);
+  world.write("saved", "");
+  await pane.getByLabel("Filter the files").click();
+  await expect(pane).toContainText("saved");
+});
+
 test("only a part of 5,000 files, or of 50,000 lines, is drawn", async ({ app }) => {
   const pane = paneOf(app);
   await app.open();
   await app.talk(["Hello", "Hi."]);
   await app.button("Changes").click();
-  await expect(pane).toContainText("No file differs");
+  await expect(pane).toContainText("This session has no changes.");
   await app.review("changes-none");
   await turn(
     app,

@@ -62,11 +62,13 @@ func (c *Changes) checked(ctx context.Context, req *apipb.CommitRequest) (commit
 		if why := file.GetGit().GetUncommittable(); why != "" {
 			return commit, pb.BadRequestf("%q can't be committed here. %s", file.GetPath(), why)
 		}
-		if commit.Paths = append(commit.Paths, file.GetPath()); file.GetFrom() != nil {
-			commit.Paths = append(commit.Paths, file.GetFrom())
+		if file.GetFrom() != nil {
+			commit.Removed = append(commit.Removed, file.GetFrom())
 		}
-		if file.GetGit().GetUntracked() {
-			commit.Untracked = append(commit.Untracked, file.GetPath())
+		if file.GetAfter() == nil || file.GetGit().GetDropped() {
+			commit.Removed = append(commit.Removed, file.GetPath())
+		} else {
+			commit.Paths = append(commit.Paths, file.GetPath())
 		}
 	}
 	return commit, nil
@@ -98,7 +100,9 @@ func (c *Changes) runCommit(ctx context.Context, s *pb.Session, commit guard.Com
 var (
 	unsigned   = regexp.MustCompile(`(?i)failed to sign the data|gpg\.ssh\.defaultKeyCommand|couldn't load public key|cannot run gpg|failed to write commit object`)
 	unnamed    = regexp.MustCompile(`(Author|Committer) identity unknown`)
-	unfinished = regexp.MustCompile(`cannot do a partial commit during a`)
+	unfinished = regexp.MustCompile(`^Git has unfinished work`)
+	locked     = regexp.MustCompile(`index\.lock: cannot overwrite`)
+	displaced  = regexp.MustCompile(`appears as both a file and as a directory`)
 )
 
 func explainCommit(result *pb.ToolResult) *apipb.CommitResponse {
@@ -111,7 +115,11 @@ func explainCommit(result *pb.ToolResult) *apipb.CommitResponse {
 	case unnamed.MatchString(output):
 		resp.Failure, resp.Fix = "Git doesn't know who you are.", "Set user.name and user.email with `git config --global` in the terminal, and try again."
 	case unfinished.MatchString(output):
-		resp.Failure, resp.Fix = "Git is in the middle of a merge, a rebase or a cherry-pick.", "Finish that in the terminal, or ask the agent to."
+		resp.Failure, resp.Fix = "Git is in the middle of a merge, a rebase, a revert or a cherry-pick.", "Finish that in the terminal, or ask the agent to."
+	case locked.MatchString(output):
+		resp.Failure, resp.Fix = "Another git is at work in this repository.", "Try again once it has ended. If none is running, delete the index.lock that is named below."
+	case displaced.MatchString(output):
+		resp.Failure, resp.Fix = "A file and a folder have traded places, and only one of them is chosen.", "Choose the deleted files too."
 	default:
 		resp.Failure = "Git or one of the repository's hooks refused the commit."
 		resp.Fix = "Mend what it reports, and try again. Hooks run in the sandbox, so one that needs more can be allowed it under Permissions."

@@ -1,7 +1,9 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +19,8 @@ type Record struct {
 	runs []Run
 	// users are the calls of the user's own in the latest run.
 	users map[string]bool
+	// calls are those of the latest reply.
+	calls []*pb.ToolCall
 }
 
 // A Run is the work that one message set off, and the rewinds that came after it.
@@ -82,14 +86,30 @@ func (r *Record) add(node *pb.Node) {
 		r.users[node.GetUserCall().GetCall().GetId()] = true
 	case node.Own() != nil && run.Title == "":
 		run.Title = titleOf(node.Own())
+	case message.GetRole() == pb.Role_ROLE_ASSISTANT:
+		r.calls = slices.Collect(message.Calls())
 	case checkpoint != nil && !r.users[message.Result().GetCallId()]:
 		if checkpoint.GetChanges() != nil || checkpoint.GetKept() != nil {
-			run.Deeds = append(run.Deeds, &pb.Deed{Node: node.GetId(), Kind: &pb.Deed_Checkpoint{Checkpoint: checkpoint}})
+			command := r.commandOf(message.Result())
+			run.Deeds = append(run.Deeds, &pb.Deed{Node: node.GetId(), Kind: &pb.Deed_Checkpoint{Checkpoint: checkpoint}, Command: command})
 		}
 		if checkpoint.GetMissing() != "" {
 			run.Unknown = append(run.Unknown, checkpoint.GetMissing())
 		}
 	}
+}
+
+// commandOf returns what ran, unless that was a tool that names what it changes.
+func (r *Record) commandOf(result *pb.ToolResult) string {
+	const maxCommand = 16 << 10
+	i := slices.IndexFunc(r.calls, func(call *pb.ToolCall) bool { return call.GetId() == result.GetCallId() })
+	if i < 0 || result.GetTool() == "write" || result.GetTool() == "edit" {
+		return ""
+	}
+	var arguments struct{ Command string }
+	_ = json.Unmarshal([]byte(r.calls[i].GetArguments()), &arguments) // Another tool goes by its name and arguments.
+	command := cmp.Or(arguments.Command, result.GetTool()+" "+r.calls[i].GetArguments())
+	return strings.Clone(strings.ToValidUTF8(command[:min(len(command), maxCommand)], ""))
 }
 
 func titleOf(message *pb.Message) string {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,21 +17,14 @@ import (
 
 // A Commit is one that the user has asked for.
 type Commit struct {
-	// Paths are committed as they are in the folder. Untracked are those of them that git has yet to hear of.
-	Paths, Untracked [][]byte
-	Message          string
-	Unsigned         bool
+	// Paths are committed as they are in the folder, and Removed are taken out of the repository.
+	Paths, Removed [][]byte
+	Message        string
+	Unsigned       bool
 }
 
-// commitScript commits only the paths, so the rest of the index stays as it is. If that fails, all of it does.
-const commitScript = `in=%s
-listed() { git "${@:2}" --pathspec-file-nul --pathspec-from-file="$in/$1"; }
-if [ -s "$in/untracked" ]; then
-	listed untracked add --intent-to-add || exit
-	trap '[ $? = 0 ] || listed untracked rm --cached --force --quiet --ignore-unmatch' EXIT
-	trap 'exit 130' INT TERM
-fi
-listed paths -c user.useConfigOnly=true commit --only --cleanup=whitespace --file="$in/message" %s`
+//go:embed commit.bash
+var commitScript string
 
 // Commit runs git, and so the repository's hooks, in the session's sandbox. The caller has the session to itself.
 func (s *Session) Commit(ctx context.Context, shell *plugin.Plugin, c Commit) (*pb.ToolResult, error) {
@@ -39,7 +33,7 @@ func (s *Session) Commit(ctx context.Context, shell *plugin.Plugin, c Commit) (*
 		return nil, err
 	}
 	defer os.RemoveAll(in)
-	for name, data := range map[string][]byte{"paths": pathspecs(c.Paths), "untracked": pathspecs(c.Untracked), "message": []byte(c.Message)} {
+	for name, data := range map[string][]byte{"paths": listOf(c.Paths), "removed": listOf(c.Removed), "message": []byte(c.Message)} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(in, name), data, 0o600))
 	}
 	if err != nil {
@@ -49,7 +43,7 @@ func (s *Session) Commit(ctx context.Context, shell *plugin.Plugin, c Commit) (*
 	if c.Unsigned {
 		option = "--no-gpg-sign"
 	}
-	arguments, _ := json.Marshal(map[string]string{"command": fmt.Sprintf(commitScript, "'"+strings.ReplaceAll(in, "'", `'\''`)+"'", option)})
+	arguments, _ := json.Marshal(map[string]string{"command": fmt.Sprintf("in='%s' option=%s\n%s", strings.ReplaceAll(in, "'", `'\''`), option, commitScript)})
 	call := agent.Call{ToolCall: &pb.ToolCall{Id: "commit", Name: "bash", Arguments: string(arguments)}, User: &pb.UserCall{Private: true}, Output: func(string) {}}
 
 	s.edited.Store(true)
@@ -67,10 +61,9 @@ func (s *Session) Commit(ctx context.Context, shell *plugin.Plugin, c Commit) (*
 	return s.annotate(result), nil
 }
 
-// pathspecs marks each as literal by itself. Git's option for that would reach the hooks, and spoil their patterns.
-func pathspecs(paths [][]byte) (list []byte) {
+func listOf(paths [][]byte) (list []byte) {
 	for _, path := range paths {
-		list = fmt.Appendf(list, ":(literal)%s\x00", path)
+		list = append(append(list, path...), 0)
 	}
 	return list
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,12 +20,14 @@ type review struct {
 	// home is git's, and heads gives HEAD's versions once one is needed.
 	home  string
 	heads *blobs
+	// commands has the words of each deed's.
+	commands map[*pb.Deed]string
 }
 
 func newReview(ctx context.Context, terms *pb.CheckpointTerms) (*review, error) {
 	own := new(workspace)
 	own.under(terms)()
-	r := &review{planner: &planner{workspace: own, ctx: ctx}, home: own.gitHome()}
+	r := &review{planner: &planner{workspace: own, ctx: ctx}, home: own.gitHome(), commands: map[*pb.Deed]string{}}
 	return r, furnish(r.home)
 }
 
@@ -63,6 +66,10 @@ func (r *review) changed(file string, before, after version) *pb.ChangedFile {
 		f.Unshown, f.Fixed = "It isn't shown, since "+why+".", "It can't be reverted, since "+why+"."
 	} else if r.isGuarded(file) {
 		f.Fixed = "It can't be reverted, since it is protected."
+	} else if before.exists() && !after.exists() {
+		if _, err := placeFor(file); err != nil {
+			f.Fixed = fmt.Sprintf("It can't be reverted while %v.", err)
+		}
 	}
 	return f
 }
@@ -88,6 +95,9 @@ func withMoves(files []*pb.ChangedFile) []*pb.ChangedFile {
 			f.From, f.Before, moved[old] = old.GetPath(), old.GetBefore(), true
 			if f.GetGit() != nil {
 				proto.Merge(f.GetGit(), old.GetGit())
+			}
+			if a := f.GetAuthorship(); a != nil {
+				a.Guessed, a.Origins = a.GetGuessed() && old.GetAuthorship().GetGuessed(), append(a.Origins, old.GetAuthorship().GetOrigins()...)
 			}
 			delete(deleted, id)
 		}

@@ -77,18 +77,19 @@ func asFile(v version) version {
 // trace returns nil if nothing is left of the changes. Merging takes a process, so it is done only while there is time.
 func (r *review) trace(file string, own []change, undone, merge bool) (*pb.ChangedFile, error) {
 	last, now := own[len(own)-1].after, asFile(r.versionNow(file))
-	before, clean := now, false
+	trail, clean := []version{now}, false
 	if merge || now == last {
 		if now != last {
 			if _, err := r.present(file); err != nil { // A merge reads the copy.
 				return nil, err
 			}
 		}
-		before, clean = r.takeBack(now, own)
+		trail, clean = r.trail(now, own)
 	}
+	before := trail[len(trail)-1]
 	if before != now {
 		f := r.changed(file, before, now)
-		if !clean && !before.leftOut() {
+		if f.Authorship = r.authorship(file, own, trail[1:]); !clean && !before.leftOut() {
 			f.Note = "Earlier changes are left out, since they meet some that were made outside this session."
 		}
 		return f, nil
@@ -103,7 +104,7 @@ func (r *review) trace(file string, own []change, undone, merge bool) (*pb.Chang
 		return nil, nil
 	}
 	f := r.changed(file, before, last)
-	f.Fixed = cmp.Or(f.GetFixed(), fixed)
+	f.Fixed, f.Authorship = cmp.Or(f.GetFixed(), fixed), r.authorship(file, own, nil)
 	return f, nil
 }
 

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -20,7 +19,17 @@ type gitEntry struct {
 	// The modes are git's, and blob is HEAD's.
 	headMode, workMode, blob                string
 	untracked, staged, unstaged, conflicted bool
-	attributes                              map[string]string
+	// removed says that HEAD has it, and the index doesn't.
+	removed    bool
+	attributes map[string]string
+}
+
+// named returns an attribute's value, unless it is turned off.
+func (e *gitEntry) named(attribute string) string {
+	if e.attributes[attribute] == "unset" {
+		return ""
+	}
+	return e.attributes[attribute]
 }
 
 const (
@@ -58,10 +67,10 @@ func (r *review) compareTree(settings map[string][]byte) (*pb.Changes, error) {
 	if err := git.readAttributes(listed, entries); err != nil {
 		return nil, err
 	}
-	autoCRLF, _ := git.run("", "config", "--type=bool-or-str", "core.autocrlf") // It fails if that isn't set.
+	endings := endingsOf(config)
 	changes := &pb.Changes{More: uint32(len(paths) - len(listed))}
 	for _, file := range listed {
-		if f := r.againstHead(file, entries[file], strings.TrimSpace(autoCRLF)); f != nil {
+		if f := r.againstHead(file, entries[file], endings); f != nil {
 			changes.Files = append(changes.Files, f)
 		}
 	}
@@ -111,7 +120,7 @@ func parseStatus(out, prefix string) map[string]*gitEntry {
 			f := strings.SplitN(rest, " ", 7+int(kind[0]-'0'))
 			e := at(f[len(f)-1])
 			e.staged, e.unstaged, e.headMode, e.workMode, e.blob = f[0][0] != '.', f[0][1] != '.', f[2], f[4], f[5]
-			if kind == "2" {
+			if e.removed = f[0][0] == 'D'; kind == "2" {
 				e.from, out, _ = strings.Cut(out, "\x00")
 				e.from = strings.TrimPrefix(e.from, prefix)
 			}
@@ -132,7 +141,7 @@ func parseStatus(out, prefix string) map[string]*gitEntry {
 }
 
 func (r *repository) readAttributes(paths []string, entries map[string]*gitEntry) error {
-	out, err := r.run(strings.Join(paths, "\x00"), "check-attr", "-z", "--stdin", "text", "eol", "filter", "working-tree-encoding")
+	out, err := r.run(strings.Join(paths, "\x00"), "check-attr", "-z", "--stdin", "text", "crlf", "eol", "filter", "working-tree-encoding")
 	for answer := range slices.Chunk(strings.Split(out, "\x00"), 3) {
 		if e := entries[answer[0]]; e != nil && len(answer) == 3 && answer[2] != "unspecified" {
 			if e.attributes == nil {
@@ -144,21 +153,8 @@ func (r *repository) readAttributes(paths []string, entries map[string]*gitEntry
 	return err
 }
 
-// wantsCRLF reports whether HEAD's version should be given CRLF, since git takes that out of the working file.
-func (r *review) wantsCRLF(file string, e *gitEntry, now version, autoCRLF string) bool {
-	text, eol := e.attributes["text"], e.attributes["eol"]
-	if text == "unset" || e.headMode == modeLink || text == "" && eol == "" && autoCRLF != "true" && autoCRLF != "input" {
-		return false
-	}
-	if !now.exists() {
-		return eol == "crlf" || eol == "" && autoCRLF == "true"
-	}
-	data, _ := r.working(file, now)
-	return bytes.Contains(data, crlf)
-}
-
 // againstHead returns nil for a file that neither HEAD nor the folder has, nor the index.
-func (r *review) againstHead(file string, e *gitEntry, autoCRLF string) *pb.ChangedFile {
+func (r *review) againstHead(file string, e *gitEntry, endings endings) *pb.ChangedFile {
 	state := &pb.GitState{Untracked: e.untracked, Staged: e.staged, Unstaged: e.unstaged}
 	if e.headMode == modeRepository || e.workMode == modeRepository {
 		const why = "It is a repository of its own."
@@ -171,25 +167,30 @@ func (r *review) againstHead(file string, e *gitEntry, autoCRLF string) *pb.Chan
 	var before version
 	now := asFile(r.versionNow(file))
 	if e.headMode != modeAbsent {
-		state.Blob, state.Crlf = e.blob, r.wantsCRLF(file, e, now, autoCRLF)
-		before = r.headVersion(state, e, now)
+		state.Blob = e.blob
+		before = r.withEndings(file, state, e, now, endings)
 	}
+	// After git rm --cached. If git doesn't ignore it and it has changed, it counts as modified.
+	state.Dropped = e.removed && now.exists() && (!e.untracked || before == now)
 	f := r.changed(file, before, now)
 	if f.Git = state; e.from != "" {
 		f.From = []byte(e.from)
 	}
-	switch filter := cmp.Or(e.attributes["filter"], e.attributes["working-tree-encoding"]); {
+	switch filter := cmp.Or(e.named("filter"), e.named("working-tree-encoding")); {
 	case r.isPrivate(f):
 		f.Unshown, f.Fixed = "It isn't shown, since it is private.", "It can't be reverted, since it is private."
 		state.Uncommittable = "It is private."
 	case e.conflicted:
 		f.Fixed, state.Uncommittable = "It is part of a merge that isn't finished.", "It has a conflict."
+	case state.GetDropped():
+		f.Unshown, state.Unstaged = "Its removal from git is staged. It stays in the folder.", false
+		f.Fixed = f.GetUnshown()
 	case before == now && e.from == "" && !e.staged:
 		return nil
 	case before == now && e.from == "":
 		f.Unshown = "Only the version that is staged differs from HEAD."
 		f.Fixed, state.Uncommittable = f.GetUnshown(), f.GetUnshown()
-	case filter != "" && filter != "unset":
+	case filter != "":
 		f.Unshown = fmt.Sprintf("Git converts it with %q, which Skep doesn't run for a diff. It may be unchanged.", filter)
 		f.Fixed = f.GetUnshown()
 	}

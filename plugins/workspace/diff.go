@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -39,7 +40,25 @@ func (*workspace) Diff(ctx context.Context, req *pb.DiffRequest) (*pb.DiffRespon
 	if len(hunks) > maxShown {
 		return &pb.DiffResponse{Refusal: fmt.Sprintf("its diff is over %d MB", maxShown>>20)}, nil
 	}
-	return &pb.DiffResponse{Diff: pb.ValidText(hunks)}, err
+	return &pb.DiffResponse{Diff: pb.ValidText(spelled(hunks))}, err
+}
+
+// spelled writes each byte that isn't UTF-8 as \xNN, so that two of them don't look alike.
+func spelled(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	var out []byte
+	for text != "" {
+		c, size := utf8.DecodeRuneInString(text)
+		if c == utf8.RuneError && size == 1 {
+			out = fmt.Appendf(out, `\x%02x`, text[0])
+		} else {
+			out = append(out, text[:size]...)
+		}
+		text = text[size:]
+	}
+	return string(out)
 }
 
 // hunks returns a unified diff without its heading.

@@ -12,7 +12,13 @@ import (
 // takeBack returns a file without the changes, but with all else that has been done to it, if the two can be told apart.
 // If not, it returns the file as far back as they can.
 func (p *planner) takeBack(now version, changes []change) (_ version, clean bool) {
-	for len(changes) > 0 {
+	trail, clean := p.trail(now, changes)
+	return trail[len(trail)-1], clean
+}
+
+// trail returns each version on that way back, from the present one.
+func (p *planner) trail(now version, changes []change) (trail []version, clean bool) {
+	for trail = []version{now}; len(changes) > 0; trail = append(trail, now) {
 		// An earlier rewind, or the user, may have put the file back part of the way.
 		i := len(changes) - 1
 		for i >= 0 && changes[i].after != now && changes[i].before != now {
@@ -21,11 +27,11 @@ func (p *planner) takeBack(now version, changes []change) (_ version, clean bool
 		if i >= 0 {
 			now = changes[i].before
 		} else if i = len(changes) - 1; !p.merge(&now, changes[i].after, changes[i].before) {
-			return now, false
+			return trail, false
 		}
 		changes = changes[:i]
 	}
-	return now, !now.leftOut()
+	return trail, !now.leftOut()
 }
 
 // merge applies to a file the change from one version to another.

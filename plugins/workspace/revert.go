@@ -53,6 +53,9 @@ func (r *review) planRevert(f *pb.ChangedFile, hunk int) (_ []*pb.FileChange, li
 		return nil, 0, errors.New("it is private or protected")
 	}
 	now, err := r.present(file)
+	if now.isFolder() {
+		now = version{} // As it was listed.
+	}
 	switch {
 	case err != nil:
 		return nil, 0, err
@@ -70,15 +73,40 @@ func (r *review) planRevert(f *pb.ChangedFile, hunk int) (_ []*pb.FileChange, li
 	if err == nil && target.exists() {
 		target.id, err = r.objects.put(content)
 	}
-	switch {
-	case err != nil:
-		return nil, 0, err
-	case from == file:
-		return []*pb.FileChange{newChange(file, now, target)}, line, nil
-	case lstat(from) != nil:
-		return nil, 0, fmt.Errorf("something else is now at %q", from)
+	if err != nil || from == file && now.exists() {
+		return []*pb.FileChange{newChange(file, now, target)}, line, err
 	}
-	return []*pb.FileChange{newChange(file, now, version{}), newChange(from, version{}, target)}, line, nil
+	changes, err := placeFor(from)
+	if from != file {
+		changes = append(changes, newChange(file, now, version{}))
+	}
+	return append(changes, newChange(from, version{}, target)), line, err
+}
+
+// placeFor returns what it takes to make room for a file that is gone. Only an empty folder gives way.
+func placeFor(file string) (changes []*pb.FileChange, _ error) {
+	if there := lstat(file).version(); there.isFolder() {
+		if entries, err := list(file); err != nil || len(entries) > 0 {
+			return nil, fmt.Errorf("a folder is at %q", file)
+		}
+		return []*pb.FileChange{newChange(file, there, version{})}, nil
+	} else if there.exists() {
+		return nil, fmt.Errorf("something else is at %q", file)
+	}
+	// The folders that it needs are in the plan, so that an undo takes them away again.
+	var missing []string
+	dir := path.Dir(file)
+	for ; dir != "." && lstat(dir) == nil; dir = path.Dir(dir) {
+		missing = append(missing, dir)
+	}
+	above := lstat(dir).version()
+	if !above.isFolder() {
+		return nil, fmt.Errorf("%q is no folder", dir)
+	}
+	for _, dir := range slices.Backward(missing) {
+		changes = append(changes, newChange(dir, version{}, above))
+	}
+	return changes, nil
 }
 
 var hunkHeading = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
@@ -97,6 +125,9 @@ func (r *review) withoutHunk(before, after []byte, hunk int) (_ []byte, line uin
 		old, lines := slices.Collect(bytes.Lines(before)), slices.Collect(bytes.Lines(after))
 		oldStart, oldEnd := span(heading[1], heading[2])
 		start, end := span(heading[3], heading[4])
+		for start < end && oldStart < oldEnd && bytes.Equal(lines[start], old[oldStart]) {
+			start, oldStart = start+1, oldStart+1 // It is only context.
+		}
 		return bytes.Join(slices.Concat(lines[:start], old[oldStart:oldEnd], lines[end:]), nil), uint32(start + 1), err
 	}
 	return nil, 0, cmp.Or(err, errors.New("it has no such hunk"))

@@ -107,7 +107,9 @@ type ChangedFile struct {
 	// What else to know of it, likewise.
 	Note string `protobuf:"bytes,9,opt,name=note,proto3" json:"note,omitempty"`
 	// Set in the working tree's list alone.
-	Git           *GitState `protobuf:"bytes,10,opt,name=git,proto3" json:"git,omitempty"`
+	Git *GitState `protobuf:"bytes,10,opt,name=git,proto3" json:"git,omitempty"`
+	// Set in the others.
+	Authorship    *Authorship `protobuf:"bytes,11,opt,name=authorship,proto3" json:"authorship,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -212,6 +214,77 @@ func (x *ChangedFile) GetGit() *GitState {
 	return nil
 }
 
+func (x *ChangedFile) GetAuthorship() *Authorship {
+	if x != nil {
+		return x.Authorship
+	}
+	return nil
+}
+
+// Authorship says how far a file's changes are surely the agent's.
+type Authorship struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The start of the last command during which it changed. A save of the user's at that time looks the same.
+	During string `protobuf:"bytes,1,opt,name=during,proto3" json:"during,omitempty"`
+	// It changed only during commands, and none of them names it.
+	Guessed bool `protobuf:"varint,2,opt,name=guessed,proto3" json:"guessed,omitempty"`
+	// The contents from which the session's changes alone lead to the present one. An empty id is no file.
+	Origins       [][]byte `protobuf:"bytes,3,rep,name=origins,proto3" json:"origins,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Authorship) Reset() {
+	*x = Authorship{}
+	mi := &file_sdk_pb_diff_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Authorship) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Authorship) ProtoMessage() {}
+
+func (x *Authorship) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_pb_diff_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Authorship.ProtoReflect.Descriptor instead.
+func (*Authorship) Descriptor() ([]byte, []int) {
+	return file_sdk_pb_diff_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Authorship) GetDuring() string {
+	if x != nil {
+		return x.During
+	}
+	return ""
+}
+
+func (x *Authorship) GetGuessed() bool {
+	if x != nil {
+		return x.Guessed
+	}
+	return false
+}
+
+func (x *Authorship) GetOrigins() [][]byte {
+	if x != nil {
+		return x.Origins
+	}
+	return nil
+}
+
 type GitState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name of HEAD's version, and whether the working file has CRLF for its LF.
@@ -223,13 +296,15 @@ type GitState struct {
 	Unstaged bool `protobuf:"varint,5,opt,name=unstaged,proto3" json:"unstaged,omitempty"`
 	// Why it can't be committed here, as a sentence.
 	Uncommittable string `protobuf:"bytes,6,opt,name=uncommittable,proto3" json:"uncommittable,omitempty"`
+	// Its removal is staged, and it stays in the folder.
+	Dropped       bool `protobuf:"varint,7,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GitState) Reset() {
 	*x = GitState{}
-	mi := &file_sdk_pb_diff_proto_msgTypes[2]
+	mi := &file_sdk_pb_diff_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -241,7 +316,7 @@ func (x *GitState) String() string {
 func (*GitState) ProtoMessage() {}
 
 func (x *GitState) ProtoReflect() protoreflect.Message {
-	mi := &file_sdk_pb_diff_proto_msgTypes[2]
+	mi := &file_sdk_pb_diff_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -254,7 +329,7 @@ func (x *GitState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitState.ProtoReflect.Descriptor instead.
 func (*GitState) Descriptor() ([]byte, []int) {
-	return file_sdk_pb_diff_proto_rawDescGZIP(), []int{2}
+	return file_sdk_pb_diff_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *GitState) GetBlob() string {
@@ -299,6 +374,13 @@ func (x *GitState) GetUncommittable() string {
 	return ""
 }
 
+func (x *GitState) GetDropped() bool {
+	if x != nil {
+		return x.Dropped
+	}
+	return false
+}
+
 var File_sdk_pb_diff_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_diff_proto_rawDesc = "" +
@@ -307,7 +389,7 @@ const file_sdk_pb_diff_proto_rawDesc = "" +
 	"\aChanges\x12*\n" +
 	"\x05files\x18\x01 \x03(\v2\x14.skep.v1.ChangedFileR\x05files\x12\x12\n" +
 	"\x04more\x18\x02 \x01(\rR\x04more\x12\x14\n" +
-	"\x05notes\x18\x03 \x03(\tR\x05notes\"\xa8\x02\n" +
+	"\x05notes\x18\x03 \x03(\tR\x05notes\"\xdd\x02\n" +
 	"\vChangedFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\fR\x04from\x12,\n" +
@@ -319,14 +401,23 @@ const file_sdk_pb_diff_proto_rawDesc = "" +
 	"\x05fixed\x18\b \x01(\tR\x05fixed\x12\x12\n" +
 	"\x04note\x18\t \x01(\tR\x04note\x12#\n" +
 	"\x03git\x18\n" +
-	" \x01(\v2\x11.skep.v1.GitStateR\x03git\"\xaa\x01\n" +
+	" \x01(\v2\x11.skep.v1.GitStateR\x03git\x123\n" +
+	"\n" +
+	"authorship\x18\v \x01(\v2\x13.skep.v1.AuthorshipR\n" +
+	"authorship\"X\n" +
+	"\n" +
+	"Authorship\x12\x16\n" +
+	"\x06during\x18\x01 \x01(\tR\x06during\x12\x18\n" +
+	"\aguessed\x18\x02 \x01(\bR\aguessed\x12\x18\n" +
+	"\aorigins\x18\x03 \x03(\fR\aorigins\"\xc4\x01\n" +
 	"\bGitState\x12\x12\n" +
 	"\x04blob\x18\x01 \x01(\tR\x04blob\x12\x12\n" +
 	"\x04crlf\x18\x02 \x01(\bR\x04crlf\x12\x1c\n" +
 	"\tuntracked\x18\x03 \x01(\bR\tuntracked\x12\x16\n" +
 	"\x06staged\x18\x04 \x01(\bR\x06staged\x12\x1a\n" +
 	"\bunstaged\x18\x05 \x01(\bR\bunstaged\x12$\n" +
-	"\runcommittable\x18\x06 \x01(\tR\runcommittableB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
+	"\runcommittable\x18\x06 \x01(\tR\runcommittable\x12\x18\n" +
+	"\adropped\x18\a \x01(\bR\adroppedB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
 
 var (
 	file_sdk_pb_diff_proto_rawDescOnce sync.Once
@@ -340,23 +431,25 @@ func file_sdk_pb_diff_proto_rawDescGZIP() []byte {
 	return file_sdk_pb_diff_proto_rawDescData
 }
 
-var file_sdk_pb_diff_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_sdk_pb_diff_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_sdk_pb_diff_proto_goTypes = []any{
 	(*Changes)(nil),     // 0: skep.v1.Changes
 	(*ChangedFile)(nil), // 1: skep.v1.ChangedFile
-	(*GitState)(nil),    // 2: skep.v1.GitState
-	(*FileVersion)(nil), // 3: skep.v1.FileVersion
+	(*Authorship)(nil),  // 2: skep.v1.Authorship
+	(*GitState)(nil),    // 3: skep.v1.GitState
+	(*FileVersion)(nil), // 4: skep.v1.FileVersion
 }
 var file_sdk_pb_diff_proto_depIdxs = []int32{
 	1, // 0: skep.v1.Changes.files:type_name -> skep.v1.ChangedFile
-	3, // 1: skep.v1.ChangedFile.before:type_name -> skep.v1.FileVersion
-	3, // 2: skep.v1.ChangedFile.after:type_name -> skep.v1.FileVersion
-	2, // 3: skep.v1.ChangedFile.git:type_name -> skep.v1.GitState
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	4, // 1: skep.v1.ChangedFile.before:type_name -> skep.v1.FileVersion
+	4, // 2: skep.v1.ChangedFile.after:type_name -> skep.v1.FileVersion
+	3, // 3: skep.v1.ChangedFile.git:type_name -> skep.v1.GitState
+	2, // 4: skep.v1.ChangedFile.authorship:type_name -> skep.v1.Authorship
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_diff_proto_init() }
@@ -371,7 +464,7 @@ func file_sdk_pb_diff_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sdk_pb_diff_proto_rawDesc), len(file_sdk_pb_diff_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

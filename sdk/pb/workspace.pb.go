@@ -629,7 +629,9 @@ type Deed struct {
 	//
 	//	*Deed_Checkpoint
 	//	*Deed_Settlement
-	Kind          isDeed_Kind `protobuf_oneof:"kind"`
+	Kind isDeed_Kind `protobuf_oneof:"kind"`
+	// For a comparison: the command that ran, if the checkpoint has whatever changed meanwhile.
+	Command       string `protobuf:"bytes,4,opt,name=command,proto3" json:"command,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -694,6 +696,13 @@ func (x *Deed) GetSettlement() *Settlement {
 		}
 	}
 	return nil
+}
+
+func (x *Deed) GetCommand() string {
+	if x != nil {
+		return x.Command
+	}
+	return ""
 }
 
 type isDeed_Kind interface {
@@ -1375,7 +1384,7 @@ const file_sdk_pb_workspace_proto_rawDesc = "" +
 	"\x05force\x18\x03 \x01(\bR\x05force\x12\x14\n" +
 	"\x05diffs\x18\x04 \x01(\bR\x05diffs\x12\x14\n" +
 	"\x05shown\x18\x05 \x01(\fR\x05shown\x12\x16\n" +
-	"\x06branch\x18\x06 \x01(\tR\x06branch\"\x90\x01\n" +
+	"\x06branch\x18\x06 \x01(\tR\x06branch\"\xaa\x01\n" +
 	"\x04Deed\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\rR\x04node\x125\n" +
 	"\n" +
@@ -1383,7 +1392,8 @@ const file_sdk_pb_workspace_proto_rawDesc = "" +
 	"checkpoint\x125\n" +
 	"\n" +
 	"settlement\x18\x03 \x01(\v2\x13.skep.v1.SettlementH\x00R\n" +
-	"settlementB\x06\n" +
+	"settlement\x12\x18\n" +
+	"\acommand\x18\x04 \x01(\tR\acommandB\x06\n" +
 	"\x04kind\"N\n" +
 	"\fPlanResponse\x12*\n" +
 	"\x05files\x18\x01 \x03(\v2\x14.skep.v1.RewoundFileR\x05files\x12\x12\n" +

@@ -13,7 +13,7 @@ import { useRunning } from "../transcript/store";
 import { Drafts } from "./Drafts";
 import { FileList, startOpen } from "./FileList";
 import { offerCommit, useView } from "./shown";
-import { refreshChanges, useChanges } from "./useChanges";
+import { filesMayHaveChanged, refreshChanges, useChanges } from "./useChanges";
 import { useRevert } from "./useRevert";
 import { counted, noRepository, textOf } from "./words";
 
@@ -51,6 +51,7 @@ export default function ChangesPane({ session }: { session: string }) {
     <aside
       aria-label="Changes"
       onKeyDown={(event) => event.key === "Escape" && !isComposing(event.nativeEvent) && hidePane()}
+      onFocus={(event) => event.currentTarget.contains(event.relatedTarget) || filesMayHaveChanged()}
       style={{ width: `${width}vw` }}
       className="relative flex min-w-96 max-w-[calc(100vw-26rem)] shrink-0 flex-col border-line border-l min-[80rem]:max-w-[calc(100vw-43rem)]"
     >
@@ -86,6 +87,11 @@ export default function ChangesPane({ session }: { session: string }) {
             spellCheck={false}
             value={search}
             onChange={(event) => setSearch(event.target.value)}
+            onKeyDown={(event) => {
+              if (event.key !== "Escape" || search === "" || isComposing(event.nativeEvent)) return;
+              event.stopPropagation();
+              setSearch("");
+            }}
             className="field h-7.5! min-w-0 flex-1 bg-raised"
           />
           <Button label={opened ? "Collapse all files" : "Expand all files"} onClick={() => setOpen(!opened)}>
@@ -149,5 +155,5 @@ function captionOf(scope: ChangeScope, { turn, branch }: ListChangesResponse) {
 function emptyText(scope: ChangeScope, listed: ListChangesResponse) {
   if (scope === ChangeScope.TURN) return "This turn changed no file.";
   if (scope === ChangeScope.TREE) return listed.noRepository ? noRepository : "Everything is committed.";
-  return "No file differs because of this session.";
+  return "This session has no changes.";
 }

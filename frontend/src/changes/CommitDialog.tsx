@@ -7,11 +7,13 @@ import { Spinner } from "../design/Spinner";
 import { ChangeScope } from "../gen/host/api/apipb/changes_pb";
 import type { ChangedFile } from "../gen/sdk/pb/diff_pb";
 import { useAnswer } from "../host/useAnswer";
-import { report } from "../shell/receipt";
+import { revisit } from "../sessions/store";
+import { reportBriefly } from "../shell/receipt";
 import { remember, useRemembered } from "../storage/remembered";
 import { useRunning } from "../transcript/store";
 import { CommitFiles } from "./CommitFiles";
 import { changesClient } from "./client";
+import { ownershipBy } from "./ownership";
 import { useCommit } from "./useCommit";
 import { counted, keyOf, noRepository } from "./words";
 
@@ -25,12 +27,12 @@ export default function CommitDialog({ session, onClose }: { session: string; on
   const { answer, problem: unlisted } = useAnswer(`${tries} ${running}`, async (signal) => {
     const list = (scope: ChangeScope) => changesClient.listChanges({ session, scope }, { signal });
     const [tree, own] = await Promise.all([list(ChangeScope.TREE), list(ChangeScope.UNSPECIFIED)]);
-    return { tree, own: new Set(own.changes?.files.map(keyOf)) };
+    return { tree, own: ownershipBy(own.changes?.files ?? []) };
   });
   const files = answer?.tree.changes?.files ?? [];
   // The session's own files are chosen at first. The user's other work is committed only if they tick it.
   const isChosen = (file: ChangedFile) =>
-    !file.git?.uncommittable && (choices[keyOf(file)] ?? answer?.own.has(keyOf(file)) ?? false);
+    !file.git?.uncommittable && (choices[keyOf(file)] ?? answer?.own(file).sure ?? false);
   const chosen = files.filter(isChosen);
   const ready = chosen.length > 0 && message.trim() !== "" && !running;
 
@@ -38,7 +40,8 @@ export default function CommitDialog({ session, onClose }: { session: string; on
     const output = ready && !busy ? await commit({ files: chosen, message, unsigned }) : undefined;
     if (output === undefined) return;
     remember(draft, "");
-    report({
+    revisit(session);
+    reportBriefly({
       title: "Committed.",
       detail: output.match(/^\[.+ [0-9a-f]{7,}\] .*\n(?: .+ changed.*)?/m)?.[0],
     });
@@ -46,8 +49,13 @@ export default function CommitDialog({ session, onClose }: { session: string; on
   }
 
   const branch = answer?.tree.branch;
+  const detached = /^[0-9a-f]{12}$/.test(branch ?? "");
   return (
-    <Dialog title={branch ? `Commit to ${branch}` : "Commit"} className="w-2xl" onClose={onClose}>
+    <Dialog
+      title={branch && !detached ? `Commit to ${branch}` : "Commit"}
+      className="w-2xl"
+      onClose={onClose}
+    >
       <form
         className="space-y-3 pt-px"
         onSubmit={(event) => {
@@ -76,10 +84,16 @@ export default function CommitDialog({ session, onClose }: { session: string; on
             files={files}
             more={answer.tree.changes?.more ?? 0}
             isChosen={isChosen}
+            remarkOn={(file) => answer.own(file).remark}
             onChoose={(some, on) =>
               setChoices({ ...choices, ...Object.fromEntries(some.map((file) => [keyOf(file), on])) })
             }
           />
+        )}
+        {detached && (
+          <Notice tone="caution" title="Git is on no branch.">
+            A commit here is easily lost. To keep it, first run git switch -c NAME in the terminal.
+          </Notice>
         )}
         {running && <Notice tone="caution" title="The session is running. Stop it first, or wait for it." />}
         {problem && <ProblemNotice problem={problem} />}

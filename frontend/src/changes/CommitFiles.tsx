@@ -13,10 +13,11 @@ type Props = {
   /** How many couldn't be listed. */
   more: number;
   isChosen: (file: ChangedFile) => boolean;
+  remarkOn: (file: ChangedFile) => string;
   onChoose: (files: ChangedFile[], chosen: boolean) => void;
 };
 
-export function CommitFiles({ files, more, isChosen, onChoose }: Props) {
+export function CommitFiles({ files, more, isChosen, remarkOn, onChoose }: Props) {
   const [all, setAll] = useState(false);
   const possible = files.filter(({ git }) => !git?.uncommittable);
   const staged = files.filter((file) => file.git?.staged && !isChosen(file)).length;
@@ -42,17 +43,17 @@ export function CommitFiles({ files, more, isChosen, onChoose }: Props) {
             {(all ? files : files.slice(0, preview)).map((file) => (
               <li key={keyOf(file)} className="px-3 py-1">
                 {file.git?.uncommittable ? (
-                  <>
-                    <p className="flex items-center gap-2 pl-5.5">
-                      <FileName file={file} />
-                    </p>
-                    <p className="pl-5.5 text-muted text-xs">{file.git.uncommittable}</p>
-                  </>
+                  <p className="flex items-center gap-2 pl-5.5">
+                    <FileName file={file} />
+                  </p>
                 ) : (
                   <Checkbox checked={isChosen(file)} onChange={(on) => onChoose([file], on)}>
                     <FileName file={file} />
                   </Checkbox>
                 )}
+                <p className="wrap-anywhere pl-5.5 text-muted text-xs">
+                  {file.git?.uncommittable || remarkOn(file)}
+                </p>
               </li>
             ))}
           </ul>

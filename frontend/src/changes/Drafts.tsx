@@ -1,11 +1,10 @@
 import { ChevronRight, MessageSquareText } from "lucide-react";
 import { useRef, useState } from "react";
-import { focusMessageField } from "../composer/MessageField";
 import { useSend } from "../composer/useSend";
 import { Button } from "../design/Button";
 import { ProblemNotice } from "../design/Notice";
 import { useAction } from "../host/useAction";
-import { showLatest } from "../transcript/excerpt";
+import { revisit } from "../sessions/store";
 import { CommentBox } from "./CommentBox";
 import { dropComments, useComments } from "./comments";
 import { reviewMessage } from "./review";
@@ -25,8 +24,7 @@ export function Drafts({ session }: { session: string }) {
     // As literal text, so that an @ in the quoted code mentions no file.
     await send({ text: "", literal: reviewMessage(written) });
     dropComments(session, comments);
-    showLatest();
-    focusMessageField();
+    revisit(session);
   }
   return (
     <section aria-label="Comments" className="shrink-0 border-line border-t bg-sunken">

@@ -1,4 +1,4 @@
-import { useMemo, useState } from "react";
+import { type MouseEvent, useMemo, useState } from "react";
 import { Button } from "../design/Button";
 import { Placeholder } from "../design/Placeholder";
 import type { ChangedFile } from "../gen/sdk/pb/diff_pb";
@@ -33,6 +33,9 @@ export type Reverting = {
   onRevert: (file: ChangedFile, hunk: number) => void;
 };
 
+/** A double click counts once, since the next button may have slid under the pointer. */
+export const once = (act: () => void) => (event: MouseEvent) => event.detail > 1 || act();
+
 type Props = Reverting & { session: string; file: ChangedFile; comments: Comment[] };
 
 export function FileDiff({ session, file, comments, locked, onRevert }: Props) {
@@ -62,7 +65,7 @@ export function FileDiff({ session, file, comments, locked, onRevert }: Props) {
               heading={heading}
               comments={comments}
               locked={locked}
-              onRevert={divisible ? () => onRevert(answer.file, i + 1) : undefined}
+              onRevert={divisible ? once(() => onRevert(answer.file, i + 1)) : undefined}
             />
           ),
       )}

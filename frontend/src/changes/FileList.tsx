@@ -4,9 +4,9 @@ import { Button } from "../design/Button";
 import { FileLink } from "../editor/FileLink";
 import type { ChangedFile } from "../gen/sdk/pb/diff_pb";
 import { useCommentsOn } from "./comments";
-import { FileDiff, pageLines, type Reverting } from "./FileDiff";
+import { FileDiff, once, pageLines, type Reverting } from "./FileDiff";
 import { FileName } from "./FileName";
-import { counted, keyOf, remarksOn, textOf } from "./words";
+import { counted, during, keyOf, remarksOn, textOf } from "./words";
 
 const pageFiles = 100;
 
@@ -62,7 +62,7 @@ const File = memo(function File({ file, suggested, ...rest }: FileProps) {
           label={`Revert ${path}`}
           title={file.fixed || rest.locked || `Revert ${path}`}
           disabled={Boolean(file.fixed || rest.locked)}
-          onClick={() => rest.onRevert(file, 0)}
+          onClick={once(() => rest.onRevert(file, 0))}
           className="disabled:opacity-40"
         >
           <Undo2 className="size-3.5" />
@@ -93,7 +93,9 @@ function Body(props: Omit<FileProps, "suggested">) {
   }, []);
   const lines = file.unshown ? 0 : file.added + file.removed;
   const diffed = lines > 0 || (!file.unshown && file.note !== "");
-  const remarks = remarksOn(file).join(" ") || (diffed ? "" : "It is empty.");
+  const remarks = [remarksOn(file).join(" ") || (diffed ? "" : "It is empty."), during(file)]
+    .join(" ")
+    .trim();
   return (
     <div
       ref={box}

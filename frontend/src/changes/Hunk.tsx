@@ -29,7 +29,7 @@ type Props = {
   heading: string;
   comments: Comment[];
   /** Absent if it can't be reverted by itself. */
-  onRevert?: () => void;
+  onRevert?: (event: MouseEvent) => void;
   locked: string;
 };
 

@@ -2,6 +2,8 @@ import { useEffect, useRef, useState } from "react";
 import { create } from "zustand";
 import type { ChangeScope } from "../gen/host/api/apipb/changes_pb";
 import { useAnswer } from "../host/useAnswer";
+import { useSessions } from "../sessions/store";
+import { recall } from "../storage/remembered";
 import { useTranscript } from "../transcript/store";
 import type { Transcript } from "../transcript/transcript";
 import { changesClient } from "./client";
@@ -39,6 +41,22 @@ function mayHaveChanged(now: Transcript, before: Transcript) {
 
 useTranscript.subscribe((now, before) => mayHaveChanged(now, before) && refreshSoon());
 addEventListener("focus", refreshChanges);
+
+let lull: ReturnType<typeof setTimeout> | undefined;
+
+/** For signs that others are at work. They are worth a look once they pause, and only while the pane is open. */
+export function filesMayHaveChanged() {
+  clearTimeout(lull);
+  if (recall("pane") === "changes") lull = setTimeout(refreshChanges, 400);
+}
+
+useSessions.subscribe(({ list = [], open }, before) => {
+  if (list === before.list) return;
+  const project = list.find(({ id }) => id === open)?.project;
+  const others = (sessions = list) =>
+    sessions.flatMap((one) => (one.project === project && one.id !== open ? one.last : [])).join();
+  if (others() !== others(before.list)) filesMayHaveChanged();
+});
 
 type Request = { session: string; scope: ChangeScope; node?: number; brief?: boolean };
 

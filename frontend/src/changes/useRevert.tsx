@@ -6,16 +6,22 @@ import type { ChangedFile } from "../gen/sdk/pb/diff_pb";
 import type { Error as Problem } from "../gen/sdk/pb/message_pb";
 import { client } from "../host/client";
 import { problemOf, refusal } from "../host/problem";
+import { offerUndo } from "../rewind/offer";
 import { isLeft } from "../rewind/RewoundFiles";
+import { useOnVisit } from "../sessions/store";
 import { changesClient } from "./client";
 import { refreshChanges } from "./useChanges";
-import { textOf } from "./words";
+import { counted, textOf } from "./words";
 
 /** Reverts, and a notice that undoes them one by one, the latest first. `settle` moves the focus off what may go. */
 export function useRevert(session: string, settle: () => void) {
   const [done, setDone] = useState<{ title: string; node: number }[]>([]);
   const [problem, setProblem] = useState<Problem>();
   const busy = useRef(false);
+  useOnVisit(() => {
+    setDone([]);
+    setProblem(undefined);
+  });
 
   const act = useCallback(
     async (action: () => Promise<void>) => {
@@ -41,11 +47,11 @@ export function useRevert(session: string, settle: () => void) {
   );
 
   async function undo(node: number) {
+    const { files } = await client.rewind({ session, undo: true, node, preview: true });
+    // The dialog shows what is in the way, and can overwrite it.
+    if (files.some(isLeft)) return offerUndo(session, node);
     const left = (await client.rewind({ session, undo: true, node })).files.find(isLeft);
-    if (left) {
-      const fix = `To overwrite it, run: skep session rewind -s ${session} --undo ${node} --force`;
-      throw refusal(`${left.path} was left alone: ${left.why}.`, fix);
-    }
+    if (left) throw refusal(`${left.path} was left alone: ${left.why}.`, "Choose Undo again to see why.");
     setDone((all) => all.filter((one) => one.node !== node));
   }
 
@@ -76,7 +82,9 @@ export function useRevert(session: string, settle: () => void) {
             {close}
           </div>
         }
-      />
+      >
+        {done.length > 1 && `${counted(done.length, "revert")} so far. Undo takes back the last.`}
+      </Notice>
     )
   );
   return { revert, notice };

@@ -12,7 +12,8 @@ export const counted = (number: number, noun: string) => `${count(number)} ${nou
 
 export const linesText = (from: number, to: number) => (from === to ? `line ${from}` : `lines ${from}–${to}`);
 
-export function statusOf({ before, after, from }: ChangedFile) {
+export function statusOf({ before, after, from, git }: ChangedFile) {
+  if (git?.dropped) return { word: "Removed from git", letter: "D", ink: "text-bad" };
   if (from.length > 0) return { word: "Moved", letter: "R", ink: "text-blue" };
   if (!before) return { word: "Added", letter: "A", ink: "text-good" };
   if (!after) return { word: "Deleted", letter: "D", ink: "text-bad" };
@@ -28,6 +29,12 @@ export function remarksOn({ before, after, from, unshown, fixed, note }: Changed
     unshown || fixed,
     note,
   ].filter((remark): remark is string => Boolean(remark));
+}
+
+/** Skep sees that a file changed during a command, but not who wrote it. */
+export function during({ authorship }: ChangedFile) {
+  if (!authorship?.during) return "";
+  return `It changed while “${authorship.during}” ran${authorship.guessed ? ", so that may be your own edit" : ""}.`;
 }
 
 export const noRepository = "This folder is in no git repository. Run git init in the terminal to start one.";

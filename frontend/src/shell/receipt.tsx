@@ -13,6 +13,12 @@ const useReceipt = create<{ receipt?: Receipt }>(() => ({}));
 /** Says how something went, until the user sends a message or opens a session. */
 export const report = (receipt?: Receipt) => useReceipt.setState({ receipt });
 
+/** For good news that needs no answer. It goes by itself. */
+export function reportBriefly(receipt: Receipt) {
+  report(receipt);
+  setTimeout(() => useReceipt.getState().receipt === receipt && report(), 6000);
+}
+
 useSessions.subscribe((now, before) => now.visits !== before.visits && report());
 
 /** Runs an action that has no place of its own to say why it failed. */

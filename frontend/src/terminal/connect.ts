@@ -1,4 +1,5 @@
 import type { Terminal } from "@xterm/xterm";
+import { filesMayHaveChanged } from "../changes/useChanges";
 import { client } from "../host/client";
 
 export const sizeOf = ({ cols, rows }: Terminal) => ({ columns: cols, rows });
@@ -30,6 +31,7 @@ export async function connect(screen: Terminal, id: string, signal: AbortSignal)
       // The next read waits for the screen, and so does a program that prints faster than that.
       await new Promise<void>((drawn) => screen.write(piece.data, drawn));
       replaying = false;
+      if (piece.data.length > 0) filesMayHaveChanged();
       if (piece.exitCode !== undefined) return piece.exitCode;
       offset = piece.next;
     }

@@ -48,7 +48,7 @@ type RowProps = {
 };
 
 export function DiffRow({
-  line: { sign, text, number, now },
+  line: { sign, text, number, now, unended },
   spans,
   path,
   stop,
@@ -82,6 +82,7 @@ export function DiffRow({
         {text.length > longest && (
           <i className="text-muted"> and {count(text.length - longest)} more characters</i>
         )}
+        {unended && <i className="select-none text-muted"> (no newline at the end)</i>}
       </span>
     </div>
   );

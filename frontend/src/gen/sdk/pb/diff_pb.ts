@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/diff.proto.
  */
 export const file_sdk_pb_diff: GenFile = /*@__PURE__*/
-  fileDesc("ChFzZGsvcGIvZGlmZi5wcm90bxIHc2tlcC52MSJLCgdDaGFuZ2VzEiMKBWZpbGVzGAEgAygLMhQuc2tlcC52MS5DaGFuZ2VkRmlsZRIMCgRtb3JlGAIgASgNEg0KBW5vdGVzGAMgAygJIuIBCgtDaGFuZ2VkRmlsZRIMCgRwYXRoGAEgASgMEgwKBGZyb20YAiABKAwSJAoGYmVmb3JlGAMgASgLMhQuc2tlcC52MS5GaWxlVmVyc2lvbhIjCgVhZnRlchgEIAEoCzIULnNrZXAudjEuRmlsZVZlcnNpb24SDQoFYWRkZWQYBSABKA0SDwoHcmVtb3ZlZBgGIAEoDRIPCgd1bnNob3duGAcgASgJEg0KBWZpeGVkGAggASgJEgwKBG5vdGUYCSABKAkSHgoDZ2l0GAogASgLMhEuc2tlcC52MS5HaXRTdGF0ZSJyCghHaXRTdGF0ZRIMCgRibG9iGAEgASgJEgwKBGNybGYYAiABKAgSEQoJdW50cmFja2VkGAMgASgIEg4KBnN0YWdlZBgEIAEoCBIQCgh1bnN0YWdlZBgFIAEoCBIVCg11bmNvbW1pdHRhYmxlGAYgASgJQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_sdk_pb_checkpoint]);
+  fileDesc("ChFzZGsvcGIvZGlmZi5wcm90bxIHc2tlcC52MSJLCgdDaGFuZ2VzEiMKBWZpbGVzGAEgAygLMhQuc2tlcC52MS5DaGFuZ2VkRmlsZRIMCgRtb3JlGAIgASgNEg0KBW5vdGVzGAMgAygJIosCCgtDaGFuZ2VkRmlsZRIMCgRwYXRoGAEgASgMEgwKBGZyb20YAiABKAwSJAoGYmVmb3JlGAMgASgLMhQuc2tlcC52MS5GaWxlVmVyc2lvbhIjCgVhZnRlchgEIAEoCzIULnNrZXAudjEuRmlsZVZlcnNpb24SDQoFYWRkZWQYBSABKA0SDwoHcmVtb3ZlZBgGIAEoDRIPCgd1bnNob3duGAcgASgJEg0KBWZpeGVkGAggASgJEgwKBG5vdGUYCSABKAkSHgoDZ2l0GAogASgLMhEuc2tlcC52MS5HaXRTdGF0ZRInCgphdXRob3JzaGlwGAsgASgLMhMuc2tlcC52MS5BdXRob3JzaGlwIj4KCkF1dGhvcnNoaXASDgoGZHVyaW5nGAEgASgJEg8KB2d1ZXNzZWQYAiABKAgSDwoHb3JpZ2lucxgDIAMoDCKDAQoIR2l0U3RhdGUSDAoEYmxvYhgBIAEoCRIMCgRjcmxmGAIgASgIEhEKCXVudHJhY2tlZBgDIAEoCBIOCgZzdGFnZWQYBCABKAgSEAoIdW5zdGFnZWQYBSABKAgSFQoNdW5jb21taXR0YWJsZRgGIAEoCRIPCgdkcm9wcGVkGAcgASgIQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_sdk_pb_checkpoint]);
 
 /**
  * Changes are a list of files that differ.
@@ -122,6 +122,13 @@ export type ChangedFile = Message<"skep.v1.ChangedFile"> & {
    * @generated from field: skep.v1.GitState git = 10;
    */
   git?: GitState | undefined;
+
+  /**
+   * Set in the others.
+   *
+   * @generated from field: skep.v1.Authorship authorship = 11;
+   */
+  authorship?: Authorship | undefined;
 };
 
 /**
@@ -130,6 +137,41 @@ export type ChangedFile = Message<"skep.v1.ChangedFile"> & {
  */
 export const ChangedFileSchema: GenMessage<ChangedFile> = /*@__PURE__*/
   messageDesc(file_sdk_pb_diff, 1);
+
+/**
+ * Authorship says how far a file's changes are surely the agent's.
+ *
+ * @generated from message skep.v1.Authorship
+ */
+export type Authorship = Message<"skep.v1.Authorship"> & {
+  /**
+   * The start of the last command during which it changed. A save of the user's at that time looks the same.
+   *
+   * @generated from field: string during = 1;
+   */
+  during: string;
+
+  /**
+   * It changed only during commands, and none of them names it.
+   *
+   * @generated from field: bool guessed = 2;
+   */
+  guessed: boolean;
+
+  /**
+   * The contents from which the session's changes alone lead to the present one. An empty id is no file.
+   *
+   * @generated from field: repeated bytes origins = 3;
+   */
+  origins: Uint8Array[];
+};
+
+/**
+ * Describes the message skep.v1.Authorship.
+ * Use `create(AuthorshipSchema)` to create a new message.
+ */
+export const AuthorshipSchema: GenMessage<Authorship> = /*@__PURE__*/
+  messageDesc(file_sdk_pb_diff, 2);
 
 /**
  * @generated from message skep.v1.GitState
@@ -170,6 +212,13 @@ export type GitState = Message<"skep.v1.GitState"> & {
    * @generated from field: string uncommittable = 6;
    */
   uncommittable: string;
+
+  /**
+   * Its removal is staged, and it stays in the folder.
+   *
+   * @generated from field: bool dropped = 7;
+   */
+  dropped: boolean;
 };
 
 /**
@@ -177,5 +226,5 @@ export type GitState = Message<"skep.v1.GitState"> & {
  * Use `create(GitStateSchema)` to create a new message.
  */
 export const GitStateSchema: GenMessage<GitState> = /*@__PURE__*/
-  messageDesc(file_sdk_pb_diff, 2);
+  messageDesc(file_sdk_pb_diff, 3);
 
