@@ -59,7 +59,7 @@ export function QuestionView({ question, call }: { question: Question; call?: To
       )}
       {permissions.map((permission) =>
         // A server's grant is its own, so `skep allow` would not give it.
-        isMcpTool(call?.name ?? "") ? (
+        !call || isMcpTool(call.name) ? (
           <ExactBlock key={words(permission)} text={words(permission)} className="panel" />
         ) : (
           <AllowCommand key={words(permission)} permission={permission} />
