@@ -25,7 +25,7 @@ test("launch", async ({ desktop, display, world }) => {
   await launchInProject(desktop);
   await desktop.xdotool("type", "A draft");
   for (let i = 0; i < 20; i++) await importWork(world, `Session ${i}`, 20);
-  await desktop.shows("Session 19");
+  await desktop.shows("Session 0");
   await settle();
   const ours = [await sight(send), await sight("[aria-label^='Model: ']"), await sight("nav li")];
   await desktop.quit();
