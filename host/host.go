@@ -85,8 +85,8 @@ func Open(options Options) (_ *Host, err error) {
 	g.Notify = sessions.Notify
 	h.closers = append(h.closers, func() error {
 		sessions.Close()
-		g.Supervisor.Close()
 		equipment.MCP.Close()
+		g.Supervisor.Close()
 		g.Close()
 		g.Gateway.Close()
 		return scratch.close()

@@ -316,3 +316,35 @@ func TestAServerGetsTheLoginShellsPathAndVariables(t *testing.T) {
 	r.configure(object{"s": object{"command": "launcher", "args": []any{r.stdioEntry()["command"]}, "env": object{"GIVEN": "${FROM_PROFILE}"}}})
 	r.contains(r.try(served("env")).GetText(), "GIVEN=yes", "PATH="+r.home+"/tools/bin:", "not FROM_PROFILE")
 }
+
+func TestWhatANameOpens(t *testing.T) {
+	r := newRig(t)
+	for _, path := range []string{"notes/a", ".hidden/a", ".config/gh/a", ".config/other/a", "tool/package.json", "tool/lib/a", "tool/bin/main.js"} {
+		hosttest.Write(t, filepath.Join(r.home, path), "canary")
+	}
+	r.byHand("ln -s ~/.hidden out; ln -s ~/.skep ~/data")
+	for arg, paths := range map[string][2]string{
+		"~/":                 {"notes/a", ".hidden/a"},
+		"~/.config":          {".config/other/a", ".config/gh/a"},
+		"~/tool/bin/main.js": {"tool/lib/a", "notes/a"},
+		"./out":              {"", ".hidden/a"},
+		"~/data":             {"", "data/models.json"},
+		"a.txt":              {"", "code/project/a.txt"},
+	} {
+		r.serve(r.stdioEntry(arg))
+		if paths[0] != "" {
+			r.gives(served("read", "path", filepath.Join(r.home, paths[0])), false, "canary")
+		}
+		r.gives(served("read", "path", filepath.Join(r.home, paths[1])), true, "no such file")
+	}
+}
+
+func TestASearchOfAllServersDoesntWaitOutOneThatHangs(t *testing.T) {
+	r := newRig(t)
+	r.configure(object{"s": r.stdioEntry(), "hangs": object{"command": "sleep", "args": []string{"600"}, "startSeconds": 600}})
+	r.checkServer("s")
+	r.contains(r.try(call("mcp_search", object{"query": "echo"})).GetText(), "mcp__s__echo", "left out: hangs.")
+	r.wantStatuses("hangs:STARTING s:RUNNING")
+	_ = r.Close()
+	r.another().wantStatuses("hangs:NEW s:READY")
+}

@@ -33,8 +33,8 @@ func permissionCommand(name, short string, do func(ctx context.Context, skep *ap
 			return err
 		}),
 		RunE: withProject(func(ctx context.Context, skep *api.Service, project string, args []string) error {
-			if os.Getenv(sdk.OutputLimitEnv) != "" {
-				return pb.Setupf("This is one of the agent's commands, and those can't change grants.").WithFix("The user can, in a terminal of their own.")
+			if err := refuseAgent("grants"); err != nil {
+				return err
 			}
 			for _, target := range args[1:] {
 				permission, _ := grant.New(args[0], target)
@@ -45,6 +45,14 @@ func permissionCommand(name, short string, do func(ctx context.Context, skep *ap
 			return nil
 		}),
 	}
+}
+
+// refuseAgent fails in a sandbox, where a change would go to a private home and mean nothing.
+func refuseAgent(what string) error {
+	if os.Getenv(sdk.OutputLimitEnv) == "" {
+		return nil
+	}
+	return pb.Setupf("This is one of the agent's commands, and those can't change %s.", what).WithFix("The user can, in a terminal of their own.")
 }
 
 func allowCommand() *cobra.Command {

@@ -18,6 +18,7 @@ import (
 
 func mcpCommand() *cobra.Command {
 	cmd := mcpListCommand("mcp", "Add, list and sign in to MCP servers")
+	cmd.PersistentPreRunE = func(*cobra.Command, []string) error { return report(refuseAgent("MCP servers")) }
 	cmd.AddCommand(mcpListCommand("list", "List the servers. One that is new or has failed is started, to see how it is"),
 		mcpAddCommand(), mcpImportCommand(), mcpRemoveCommand(), mcpAuthCommand(),
 		mcpSwitchCommand("enable", "on", true), mcpSwitchCommand("disable", "off", false),

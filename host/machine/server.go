@@ -41,9 +41,10 @@ var closed = []string{"/proc", "/sys", "/dev", "/run", "/var/run", "/etc", "/pri
 // Named returns what to open for the paths that an entry names. Skep's private folders stay shut.
 func Named(paths, private []string, project, home string) (open []string) {
 	for _, path := range paths {
-		if found := named(path, project, home); !slices.ContainsFunc(found, func(path string) bool { return below(path, private) }) {
-			open = append(open, found...)
-		}
+		open = append(open, slices.DeleteFunc(named(path, project, home), func(path string) bool {
+			target, _ := filepath.EvalSymlinks(path)
+			return below(target, private)
+		})...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(open)))
 }

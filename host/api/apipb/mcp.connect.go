@@ -86,7 +86,7 @@ type McpServiceClient interface {
 	// ListMcpOffers lists the servers in other agents' files that Skep's own lack.
 	ListMcpOffers(context.Context, *ListMcpOffersRequest) (*ListMcpOffersResponse, error)
 	ImportMcp(context.Context, *ImportMcpRequest) (*ImportMcpResponse, error)
-	// GrantMcp grants one server a permission, or takes that back. For one of the user's own, it holds in every project.
+	// GrantMcp grants one server a permission, or takes that back. It holds in every project, unless it is of a path in this one.
 	GrantMcp(context.Context, *GrantMcpRequest) (*GrantMcpResponse, error)
 	// SignInMcp starts a sign-in. Open its URL, and call AwaitMcpSignIn.
 	SignInMcp(context.Context, *SignInMcpRequest) (*SignInMcpResponse, error)
@@ -339,7 +339,7 @@ type McpServiceHandler interface {
 	// ListMcpOffers lists the servers in other agents' files that Skep's own lack.
 	ListMcpOffers(context.Context, *ListMcpOffersRequest) (*ListMcpOffersResponse, error)
 	ImportMcp(context.Context, *ImportMcpRequest) (*ImportMcpResponse, error)
-	// GrantMcp grants one server a permission, or takes that back. For one of the user's own, it holds in every project.
+	// GrantMcp grants one server a permission, or takes that back. It holds in every project, unless it is of a path in this one.
 	GrantMcp(context.Context, *GrantMcpRequest) (*GrantMcpResponse, error)
 	// SignInMcp starts a sign-in. Open its URL, and call AwaitMcpSignIn.
 	SignInMcp(context.Context, *SignInMcpRequest) (*SignInMcpResponse, error)

@@ -1077,7 +1077,7 @@ export const McpService: GenService<{
     output: typeof ImportMcpResponseSchema;
   },
   /**
-   * GrantMcp grants one server a permission, or takes that back. For one of the user's own, it holds in every project.
+   * GrantMcp grants one server a permission, or takes that back. It holds in every project, unless it is of a path in this one.
    *
    * @generated from rpc skep.api.v1.McpService.GrantMcp
    */
