@@ -143,3 +143,36 @@ for (const ending of ["comes back by itself", "has its address pasted"]) {
     await app.finished("Let in.");
   });
 }
+
+test("any other server is added by a form, and a wrong one leaves the file as it was", async ({
+  app,
+  page,
+  world,
+}) => {
+  app.callsMayFail = true;
+  const mine = '{\n  // Mine\n  "providers": {}\n}\n';
+  writeFileSync(world.modelsFile, mine);
+  await app.open();
+  await app.button("Add any other server…").click();
+  await expect(page.getByLabel("Address")).toBeFocused();
+  await page.keyboard.type("http://127.0.0.1:9/v1");
+  const fill = (label: string, text: string) => app.dialog.getByLabel(label, { exact: true }).fill(text);
+  await fill("A name for it", "openai");
+  await fill("Model", "large");
+  await fill("API key", "right-key");
+  await app.button("Add").click();
+  await expect(app.dialog).toContainText("There is already a provider called openai.");
+  await fill("A name for it", "vllm");
+  await app.button("Add").click();
+  await expect(app.dialog).toContainText("Can't connect to 127.0.0.1:9");
+  await app.review("add-server");
+  expect(readFileSync(world.modelsFile, "utf8")).not.toContain("vllm");
+
+  await fill("Address", `${world.modelURL}/v1/chat/completions`);
+  await app.button("Add").click();
+  await expect(app.dialog).toBeHidden();
+  await app.talk(["Hello", "Hi."]);
+  const saved = readFileSync(world.modelsFile, "utf8");
+  expect(saved).toContain("// Mine");
+  expect(saved).not.toContain("right-key");
+});

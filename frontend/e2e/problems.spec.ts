@@ -8,9 +8,7 @@ test("with no model it says how to add one, and notices each change", async ({ a
   app.callsMayFail = true;
   rmSync(world.modelsFile);
   await page.goto(app.address);
-  await app.button("Use any other server").click();
-  await expect(page.getByRole("main")).toContainText(world.modelsFile);
-  await expect(page.getByRole("main")).toContainText('"providers"');
+  await expect(app.button("Add any other server…")).toBeVisible();
   await app.review("no-model");
 
   writeFileSync(world.modelsFile, '{"providers": {');

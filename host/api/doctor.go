@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skep-agent/skep/host/api/apipb"
+	"github.com/skep-agent/skep/host/models"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -73,10 +74,15 @@ func (s *Service) tryModel(ctx context.Context, project string) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	return fmt.Sprintf("%s: %s answers (no key was sent)", m.Ref(), m.Endpoint()), s.reach(ctx, m)
+}
+
+// reach tries a model's server, with no key.
+func (s *Service) reach(ctx context.Context, m *models.Model) error {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	if err := s.Equipment.Gateway.Reach(ctx, m.URL); err != nil {
-		return "", m.Advise(pb.AsError(err))
+		return m.Advise(pb.AsError(err))
 	}
-	return fmt.Sprintf("%s: %s answers (no key was sent)", m.Ref(), m.Endpoint()), nil
+	return nil
 }

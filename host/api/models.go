@@ -16,7 +16,7 @@ func (s *Service) ListModels(ctx context.Context, req *apipb.ListModelsRequest) 
 	if err != nil {
 		return nil, err
 	}
-	resp := &apipb.ListModelsResponse{Path: list.Folders.Models(), Example: models.Example, EnabledModels: list.Enabled}
+	resp := &apipb.ListModelsResponse{Path: list.Folders.Models(), EnabledModels: list.Enabled}
 	list.Measure(ctx)
 	listed := list.Ready(ctx)
 	anyReady := len(listed) > 0

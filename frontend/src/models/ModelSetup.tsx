@@ -1,7 +1,5 @@
-import { FileText } from "lucide-react";
-import { Disclosure } from "../design/Disclosure";
-import { Snippet } from "../design/Snippet";
 import type { ListModelsResponse } from "../gen/host/api/apipb/models_pb";
+import { AddServerButton } from "./AddServerButton";
 import { KeyForm } from "./KeyForm";
 
 /** The first run, with no model at all. */
@@ -18,16 +16,7 @@ export function ModelSetup({ catalog }: { catalog: ListModelsResponse }) {
       <div className="mb-3 rounded-xl border border-line bg-sunken p-3.5">
         <KeyForm />
       </div>
-      <Disclosure
-        summary={
-          <>
-            <FileText className="size-3.5" />
-            Use any other server
-          </>
-        }
-      >
-        <Snippet caption={catalog.path} text={catalog.example.trimEnd()} />
-      </Disclosure>
+      <AddServerButton />
     </div>
   );
 }

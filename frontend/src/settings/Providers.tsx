@@ -3,6 +3,7 @@ import { ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
 import type { ProviderStatus } from "../gen/host/api/apipb/models_pb";
 import { client } from "../host/client";
+import { AddServerButton } from "../models/AddServerButton";
 import { KeyForm } from "../models/KeyForm";
 import { refreshModels, useModels } from "../models/store";
 import { Row, Rows } from "./Rows";
@@ -20,7 +21,10 @@ export function Providers({ change }: Page) {
   }
   return (
     <>
-      <Rows title="Your providers" note={`Skep never shows a key. Any other server goes in ${catalog.path}.`}>
+      <Rows
+        title="Your providers"
+        note={`Skep never shows a key. Servers of your own are in ${catalog.path}.`}
+      >
         {ready.length === 0 && (
           <Row name="None is set up yet." about="Add a key below, or start a local server." />
         )}
@@ -50,6 +54,7 @@ export function Providers({ change }: Page) {
         <h3 className="font-medium">Add or replace a key</h3>
         <KeyForm />
       </section>
+      <AddServerButton />
     </>
   );
 }

@@ -42,6 +42,8 @@ const (
 	SkepServiceListProvidersProcedure = "/skep.api.v1.SkepService/ListProviders"
 	// SkepServiceSetKeyProcedure is the fully-qualified name of the SkepService's SetKey RPC.
 	SkepServiceSetKeyProcedure = "/skep.api.v1.SkepService/SetKey"
+	// SkepServiceAddServerProcedure is the fully-qualified name of the SkepService's AddServer RPC.
+	SkepServiceAddServerProcedure = "/skep.api.v1.SkepService/AddServer"
 	// SkepServiceSignInProcedure is the fully-qualified name of the SkepService's SignIn RPC.
 	SkepServiceSignInProcedure = "/skep.api.v1.SkepService/SignIn"
 	// SkepServiceAwaitSignInProcedure is the fully-qualified name of the SkepService's AwaitSignIn RPC.
@@ -153,6 +155,8 @@ type SkepServiceClient interface {
 	ListProviders(context.Context, *ListProvidersRequest) (*ListProvidersResponse, error)
 	// SetKey stores a provider's key.
 	SetKey(context.Context, *SetKeyRequest) (*SetKeyResponse, error)
+	// AddServer adds a provider with one model to models.json, if its address answers.
+	AddServer(context.Context, *AddServerRequest) (*AddServerResponse, error)
 	// SignIn starts a provider's OAuth sign-in, and returns the page that the user must open.
 	SignIn(context.Context, *SignInRequest) (*SignInResponse, error)
 	// AwaitSignIn returns once that sign-in has ended.
@@ -272,6 +276,12 @@ func NewSkepServiceClient(httpClient connect.HTTPClient, baseURL string, opts ..
 			httpClient,
 			baseURL+SkepServiceSetKeyProcedure,
 			connect.WithSchema(skepServiceMethods.ByName("SetKey")),
+			connect.WithClientOptions(opts...),
+		),
+		addServer: connect.NewClient[AddServerRequest, AddServerResponse](
+			httpClient,
+			baseURL+SkepServiceAddServerProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("AddServer")),
 			connect.WithClientOptions(opts...),
 		),
 		signIn: connect.NewClient[SignInRequest, SignInResponse](
@@ -559,6 +569,7 @@ type skepServiceClient struct {
 	enableModels    *connect.Client[EnableModelsRequest, EnableModelsResponse]
 	listProviders   *connect.Client[ListProvidersRequest, ListProvidersResponse]
 	setKey          *connect.Client[SetKeyRequest, SetKeyResponse]
+	addServer       *connect.Client[AddServerRequest, AddServerResponse]
 	signIn          *connect.Client[SignInRequest, SignInResponse]
 	awaitSignIn     *connect.Client[AwaitSignInRequest, AwaitSignInResponse]
 	signOut         *connect.Client[SignOutRequest, SignOutResponse]
@@ -637,6 +648,15 @@ func (c *skepServiceClient) ListProviders(ctx context.Context, req *ListProvider
 // SetKey calls skep.api.v1.SkepService.SetKey.
 func (c *skepServiceClient) SetKey(ctx context.Context, req *SetKeyRequest) (*SetKeyResponse, error) {
 	response, err := c.setKey.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// AddServer calls skep.api.v1.SkepService.AddServer.
+func (c *skepServiceClient) AddServer(ctx context.Context, req *AddServerRequest) (*AddServerResponse, error) {
+	response, err := c.addServer.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -1063,6 +1083,8 @@ type SkepServiceHandler interface {
 	ListProviders(context.Context, *ListProvidersRequest) (*ListProvidersResponse, error)
 	// SetKey stores a provider's key.
 	SetKey(context.Context, *SetKeyRequest) (*SetKeyResponse, error)
+	// AddServer adds a provider with one model to models.json, if its address answers.
+	AddServer(context.Context, *AddServerRequest) (*AddServerResponse, error)
 	// SignIn starts a provider's OAuth sign-in, and returns the page that the user must open.
 	SignIn(context.Context, *SignInRequest) (*SignInResponse, error)
 	// AwaitSignIn returns once that sign-in has ended.
@@ -1178,6 +1200,12 @@ func NewSkepServiceHandler(svc SkepServiceHandler, opts ...connect.HandlerOption
 		SkepServiceSetKeyProcedure,
 		svc.SetKey,
 		connect.WithSchema(skepServiceMethods.ByName("SetKey")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServiceAddServerHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceAddServerProcedure,
+		svc.AddServer,
+		connect.WithSchema(skepServiceMethods.ByName("AddServer")),
 		connect.WithHandlerOptions(opts...),
 	)
 	skepServiceSignInHandler := connect.NewUnaryHandlerSimple(
@@ -1466,6 +1494,8 @@ func NewSkepServiceHandler(svc SkepServiceHandler, opts ...connect.HandlerOption
 			skepServiceListProvidersHandler.ServeHTTP(w, r)
 		case SkepServiceSetKeyProcedure:
 			skepServiceSetKeyHandler.ServeHTTP(w, r)
+		case SkepServiceAddServerProcedure:
+			skepServiceAddServerHandler.ServeHTTP(w, r)
 		case SkepServiceSignInProcedure:
 			skepServiceSignInHandler.ServeHTTP(w, r)
 		case SkepServiceAwaitSignInProcedure:
@@ -1581,6 +1611,10 @@ func (UnimplementedSkepServiceHandler) ListProviders(context.Context, *ListProvi
 
 func (UnimplementedSkepServiceHandler) SetKey(context.Context, *SetKeyRequest) (*SetKeyResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.SetKey is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) AddServer(context.Context, *AddServerRequest) (*AddServerResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.AddServer is not implemented"))
 }
 
 func (UnimplementedSkepServiceHandler) SignIn(context.Context, *SignInRequest) (*SignInResponse, error) {

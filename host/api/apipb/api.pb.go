@@ -2963,13 +2963,14 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x05Check\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12(\n" +
-	"\aproblem\x18\x03 \x01(\v2\x0e.skep.v1.ErrorR\aproblem2\x8d\x1d\n" +
+	"\aproblem\x18\x03 \x01(\v2\x0e.skep.v1.ErrorR\aproblem2\xd9\x1d\n" +
 	"\vSkepService\x12M\n" +
 	"\n" +
 	"ListModels\x12\x1e.skep.api.v1.ListModelsRequest\x1a\x1f.skep.api.v1.ListModelsResponse\x12S\n" +
 	"\fEnableModels\x12 .skep.api.v1.EnableModelsRequest\x1a!.skep.api.v1.EnableModelsResponse\x12V\n" +
 	"\rListProviders\x12!.skep.api.v1.ListProvidersRequest\x1a\".skep.api.v1.ListProvidersResponse\x12A\n" +
-	"\x06SetKey\x12\x1a.skep.api.v1.SetKeyRequest\x1a\x1b.skep.api.v1.SetKeyResponse\x12A\n" +
+	"\x06SetKey\x12\x1a.skep.api.v1.SetKeyRequest\x1a\x1b.skep.api.v1.SetKeyResponse\x12J\n" +
+	"\tAddServer\x12\x1d.skep.api.v1.AddServerRequest\x1a\x1e.skep.api.v1.AddServerResponse\x12A\n" +
 	"\x06SignIn\x12\x1a.skep.api.v1.SignInRequest\x1a\x1b.skep.api.v1.SignInResponse\x12P\n" +
 	"\vAwaitSignIn\x12\x1f.skep.api.v1.AwaitSignInRequest\x1a .skep.api.v1.AwaitSignInResponse\x12D\n" +
 	"\aSignOut\x12\x1b.skep.api.v1.SignOutRequest\x1a\x1c.skep.api.v1.SignOutResponse\x12P\n" +
@@ -3100,62 +3101,64 @@ var file_host_api_apipb_api_proto_goTypes = []any{
 	(*EnableModelsRequest)(nil),     // 62: skep.api.v1.EnableModelsRequest
 	(*ListProvidersRequest)(nil),    // 63: skep.api.v1.ListProvidersRequest
 	(*SetKeyRequest)(nil),           // 64: skep.api.v1.SetKeyRequest
-	(*SignInRequest)(nil),           // 65: skep.api.v1.SignInRequest
-	(*AwaitSignInRequest)(nil),      // 66: skep.api.v1.AwaitSignInRequest
-	(*SignOutRequest)(nil),          // 67: skep.api.v1.SignOutRequest
-	(*GetSettingsRequest)(nil),      // 68: skep.api.v1.GetSettingsRequest
-	(*SetSettingRequest)(nil),       // 69: skep.api.v1.SetSettingRequest
-	(*OpenFileRequest)(nil),         // 70: skep.api.v1.OpenFileRequest
-	(*GetTreeRequest)(nil),          // 71: skep.api.v1.GetTreeRequest
-	(*MoveRequest)(nil),             // 72: skep.api.v1.MoveRequest
-	(*MarkRequest)(nil),             // 73: skep.api.v1.MarkRequest
-	(*ForkRequest)(nil),             // 74: skep.api.v1.ForkRequest
-	(*DeleteSessionRequest)(nil),    // 75: skep.api.v1.DeleteSessionRequest
-	(*SearchRequest)(nil),           // 76: skep.api.v1.SearchRequest
-	(*ExportRequest)(nil),           // 77: skep.api.v1.ExportRequest
-	(*ImportRequest)(nil),           // 78: skep.api.v1.ImportRequest
-	(*RewindRequest)(nil),           // 79: skep.api.v1.RewindRequest
-	(*GetContextRequest)(nil),       // 80: skep.api.v1.GetContextRequest
-	(*CompareRequest)(nil),          // 81: skep.api.v1.CompareRequest
-	(*SetStrategyRequest)(nil),      // 82: skep.api.v1.SetStrategyRequest
-	(*SettleRequest)(nil),           // 83: skep.api.v1.SettleRequest
-	(*ListJobsRequest)(nil),         // 84: skep.api.v1.ListJobsRequest
-	(*ReadJobRequest)(nil),          // 85: skep.api.v1.ReadJobRequest
-	(*StopJobRequest)(nil),          // 86: skep.api.v1.StopJobRequest
-	(*GetTerminalRequest)(nil),      // 87: skep.api.v1.GetTerminalRequest
-	(*StartTerminalRequest)(nil),    // 88: skep.api.v1.StartTerminalRequest
-	(*ReadTerminalRequest)(nil),     // 89: skep.api.v1.ReadTerminalRequest
-	(*WriteTerminalRequest)(nil),    // 90: skep.api.v1.WriteTerminalRequest
-	(*ListModelsResponse)(nil),      // 91: skep.api.v1.ListModelsResponse
-	(*EnableModelsResponse)(nil),    // 92: skep.api.v1.EnableModelsResponse
-	(*ListProvidersResponse)(nil),   // 93: skep.api.v1.ListProvidersResponse
-	(*SetKeyResponse)(nil),          // 94: skep.api.v1.SetKeyResponse
-	(*SignInResponse)(nil),          // 95: skep.api.v1.SignInResponse
-	(*AwaitSignInResponse)(nil),     // 96: skep.api.v1.AwaitSignInResponse
-	(*SignOutResponse)(nil),         // 97: skep.api.v1.SignOutResponse
-	(*GetSettingsResponse)(nil),     // 98: skep.api.v1.GetSettingsResponse
-	(*SetSettingResponse)(nil),      // 99: skep.api.v1.SetSettingResponse
-	(*OpenFileResponse)(nil),        // 100: skep.api.v1.OpenFileResponse
-	(*GetTreeResponse)(nil),         // 101: skep.api.v1.GetTreeResponse
-	(*MoveResponse)(nil),            // 102: skep.api.v1.MoveResponse
-	(*MarkResponse)(nil),            // 103: skep.api.v1.MarkResponse
-	(*ForkResponse)(nil),            // 104: skep.api.v1.ForkResponse
-	(*DeleteSessionResponse)(nil),   // 105: skep.api.v1.DeleteSessionResponse
-	(*SearchResponse)(nil),          // 106: skep.api.v1.SearchResponse
-	(*ExportResponse)(nil),          // 107: skep.api.v1.ExportResponse
-	(*ImportResponse)(nil),          // 108: skep.api.v1.ImportResponse
-	(*RewindResponse)(nil),          // 109: skep.api.v1.RewindResponse
-	(*GetContextResponse)(nil),      // 110: skep.api.v1.GetContextResponse
-	(*CompareResponse)(nil),         // 111: skep.api.v1.CompareResponse
-	(*SetStrategyResponse)(nil),     // 112: skep.api.v1.SetStrategyResponse
-	(*SettleResponse)(nil),          // 113: skep.api.v1.SettleResponse
-	(*ListJobsResponse)(nil),        // 114: skep.api.v1.ListJobsResponse
-	(*ReadJobResponse)(nil),         // 115: skep.api.v1.ReadJobResponse
-	(*StopJobResponse)(nil),         // 116: skep.api.v1.StopJobResponse
-	(*GetTerminalResponse)(nil),     // 117: skep.api.v1.GetTerminalResponse
-	(*StartTerminalResponse)(nil),   // 118: skep.api.v1.StartTerminalResponse
-	(*ReadTerminalResponse)(nil),    // 119: skep.api.v1.ReadTerminalResponse
-	(*WriteTerminalResponse)(nil),   // 120: skep.api.v1.WriteTerminalResponse
+	(*AddServerRequest)(nil),        // 65: skep.api.v1.AddServerRequest
+	(*SignInRequest)(nil),           // 66: skep.api.v1.SignInRequest
+	(*AwaitSignInRequest)(nil),      // 67: skep.api.v1.AwaitSignInRequest
+	(*SignOutRequest)(nil),          // 68: skep.api.v1.SignOutRequest
+	(*GetSettingsRequest)(nil),      // 69: skep.api.v1.GetSettingsRequest
+	(*SetSettingRequest)(nil),       // 70: skep.api.v1.SetSettingRequest
+	(*OpenFileRequest)(nil),         // 71: skep.api.v1.OpenFileRequest
+	(*GetTreeRequest)(nil),          // 72: skep.api.v1.GetTreeRequest
+	(*MoveRequest)(nil),             // 73: skep.api.v1.MoveRequest
+	(*MarkRequest)(nil),             // 74: skep.api.v1.MarkRequest
+	(*ForkRequest)(nil),             // 75: skep.api.v1.ForkRequest
+	(*DeleteSessionRequest)(nil),    // 76: skep.api.v1.DeleteSessionRequest
+	(*SearchRequest)(nil),           // 77: skep.api.v1.SearchRequest
+	(*ExportRequest)(nil),           // 78: skep.api.v1.ExportRequest
+	(*ImportRequest)(nil),           // 79: skep.api.v1.ImportRequest
+	(*RewindRequest)(nil),           // 80: skep.api.v1.RewindRequest
+	(*GetContextRequest)(nil),       // 81: skep.api.v1.GetContextRequest
+	(*CompareRequest)(nil),          // 82: skep.api.v1.CompareRequest
+	(*SetStrategyRequest)(nil),      // 83: skep.api.v1.SetStrategyRequest
+	(*SettleRequest)(nil),           // 84: skep.api.v1.SettleRequest
+	(*ListJobsRequest)(nil),         // 85: skep.api.v1.ListJobsRequest
+	(*ReadJobRequest)(nil),          // 86: skep.api.v1.ReadJobRequest
+	(*StopJobRequest)(nil),          // 87: skep.api.v1.StopJobRequest
+	(*GetTerminalRequest)(nil),      // 88: skep.api.v1.GetTerminalRequest
+	(*StartTerminalRequest)(nil),    // 89: skep.api.v1.StartTerminalRequest
+	(*ReadTerminalRequest)(nil),     // 90: skep.api.v1.ReadTerminalRequest
+	(*WriteTerminalRequest)(nil),    // 91: skep.api.v1.WriteTerminalRequest
+	(*ListModelsResponse)(nil),      // 92: skep.api.v1.ListModelsResponse
+	(*EnableModelsResponse)(nil),    // 93: skep.api.v1.EnableModelsResponse
+	(*ListProvidersResponse)(nil),   // 94: skep.api.v1.ListProvidersResponse
+	(*SetKeyResponse)(nil),          // 95: skep.api.v1.SetKeyResponse
+	(*AddServerResponse)(nil),       // 96: skep.api.v1.AddServerResponse
+	(*SignInResponse)(nil),          // 97: skep.api.v1.SignInResponse
+	(*AwaitSignInResponse)(nil),     // 98: skep.api.v1.AwaitSignInResponse
+	(*SignOutResponse)(nil),         // 99: skep.api.v1.SignOutResponse
+	(*GetSettingsResponse)(nil),     // 100: skep.api.v1.GetSettingsResponse
+	(*SetSettingResponse)(nil),      // 101: skep.api.v1.SetSettingResponse
+	(*OpenFileResponse)(nil),        // 102: skep.api.v1.OpenFileResponse
+	(*GetTreeResponse)(nil),         // 103: skep.api.v1.GetTreeResponse
+	(*MoveResponse)(nil),            // 104: skep.api.v1.MoveResponse
+	(*MarkResponse)(nil),            // 105: skep.api.v1.MarkResponse
+	(*ForkResponse)(nil),            // 106: skep.api.v1.ForkResponse
+	(*DeleteSessionResponse)(nil),   // 107: skep.api.v1.DeleteSessionResponse
+	(*SearchResponse)(nil),          // 108: skep.api.v1.SearchResponse
+	(*ExportResponse)(nil),          // 109: skep.api.v1.ExportResponse
+	(*ImportResponse)(nil),          // 110: skep.api.v1.ImportResponse
+	(*RewindResponse)(nil),          // 111: skep.api.v1.RewindResponse
+	(*GetContextResponse)(nil),      // 112: skep.api.v1.GetContextResponse
+	(*CompareResponse)(nil),         // 113: skep.api.v1.CompareResponse
+	(*SetStrategyResponse)(nil),     // 114: skep.api.v1.SetStrategyResponse
+	(*SettleResponse)(nil),          // 115: skep.api.v1.SettleResponse
+	(*ListJobsResponse)(nil),        // 116: skep.api.v1.ListJobsResponse
+	(*ReadJobResponse)(nil),         // 117: skep.api.v1.ReadJobResponse
+	(*StopJobResponse)(nil),         // 118: skep.api.v1.StopJobResponse
+	(*GetTerminalResponse)(nil),     // 119: skep.api.v1.GetTerminalResponse
+	(*StartTerminalResponse)(nil),   // 120: skep.api.v1.StartTerminalResponse
+	(*ReadTerminalResponse)(nil),    // 121: skep.api.v1.ReadTerminalResponse
+	(*WriteTerminalResponse)(nil),   // 122: skep.api.v1.WriteTerminalResponse
 }
 var file_host_api_apipb_api_proto_depIdxs = []int32{
 	4,   // 0: skep.api.v1.OpenProjectResponse.request:type_name -> skep.api.v1.ProjectRequest
@@ -3191,104 +3194,106 @@ var file_host_api_apipb_api_proto_depIdxs = []int32{
 	62,  // 30: skep.api.v1.SkepService.EnableModels:input_type -> skep.api.v1.EnableModelsRequest
 	63,  // 31: skep.api.v1.SkepService.ListProviders:input_type -> skep.api.v1.ListProvidersRequest
 	64,  // 32: skep.api.v1.SkepService.SetKey:input_type -> skep.api.v1.SetKeyRequest
-	65,  // 33: skep.api.v1.SkepService.SignIn:input_type -> skep.api.v1.SignInRequest
-	66,  // 34: skep.api.v1.SkepService.AwaitSignIn:input_type -> skep.api.v1.AwaitSignInRequest
-	67,  // 35: skep.api.v1.SkepService.SignOut:input_type -> skep.api.v1.SignOutRequest
-	0,   // 36: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
-	2,   // 37: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
-	5,   // 38: skep.api.v1.SkepService.ListResources:input_type -> skep.api.v1.ListResourcesRequest
-	68,  // 39: skep.api.v1.SkepService.GetSettings:input_type -> skep.api.v1.GetSettingsRequest
-	69,  // 40: skep.api.v1.SkepService.SetSetting:input_type -> skep.api.v1.SetSettingRequest
-	70,  // 41: skep.api.v1.SkepService.OpenFile:input_type -> skep.api.v1.OpenFileRequest
-	8,   // 42: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
-	10,  // 43: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
-	12,  // 44: skep.api.v1.SkepService.GetImage:input_type -> skep.api.v1.GetImageRequest
-	14,  // 45: skep.api.v1.SkepService.GetOutput:input_type -> skep.api.v1.GetOutputRequest
-	16,  // 46: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
-	18,  // 47: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
-	20,  // 48: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
-	71,  // 49: skep.api.v1.SkepService.GetTree:input_type -> skep.api.v1.GetTreeRequest
-	72,  // 50: skep.api.v1.SkepService.Move:input_type -> skep.api.v1.MoveRequest
-	73,  // 51: skep.api.v1.SkepService.Mark:input_type -> skep.api.v1.MarkRequest
-	74,  // 52: skep.api.v1.SkepService.Fork:input_type -> skep.api.v1.ForkRequest
-	75,  // 53: skep.api.v1.SkepService.DeleteSession:input_type -> skep.api.v1.DeleteSessionRequest
-	76,  // 54: skep.api.v1.SkepService.Search:input_type -> skep.api.v1.SearchRequest
-	77,  // 55: skep.api.v1.SkepService.Export:input_type -> skep.api.v1.ExportRequest
-	78,  // 56: skep.api.v1.SkepService.Import:input_type -> skep.api.v1.ImportRequest
-	79,  // 57: skep.api.v1.SkepService.Rewind:input_type -> skep.api.v1.RewindRequest
-	80,  // 58: skep.api.v1.SkepService.GetContext:input_type -> skep.api.v1.GetContextRequest
-	81,  // 59: skep.api.v1.SkepService.Compare:input_type -> skep.api.v1.CompareRequest
-	82,  // 60: skep.api.v1.SkepService.SetStrategy:input_type -> skep.api.v1.SetStrategyRequest
-	83,  // 61: skep.api.v1.SkepService.Settle:input_type -> skep.api.v1.SettleRequest
-	22,  // 62: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
-	24,  // 63: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
-	26,  // 64: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
-	28,  // 65: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
-	84,  // 66: skep.api.v1.SkepService.ListJobs:input_type -> skep.api.v1.ListJobsRequest
-	85,  // 67: skep.api.v1.SkepService.ReadJob:input_type -> skep.api.v1.ReadJobRequest
-	86,  // 68: skep.api.v1.SkepService.StopJob:input_type -> skep.api.v1.StopJobRequest
-	87,  // 69: skep.api.v1.SkepService.GetTerminal:input_type -> skep.api.v1.GetTerminalRequest
-	88,  // 70: skep.api.v1.SkepService.StartTerminal:input_type -> skep.api.v1.StartTerminalRequest
-	89,  // 71: skep.api.v1.SkepService.ReadTerminal:input_type -> skep.api.v1.ReadTerminalRequest
-	90,  // 72: skep.api.v1.SkepService.WriteTerminal:input_type -> skep.api.v1.WriteTerminalRequest
-	30,  // 73: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
-	32,  // 74: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
-	34,  // 75: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
-	36,  // 76: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
-	38,  // 77: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
-	44,  // 78: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
-	91,  // 79: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
-	92,  // 80: skep.api.v1.SkepService.EnableModels:output_type -> skep.api.v1.EnableModelsResponse
-	93,  // 81: skep.api.v1.SkepService.ListProviders:output_type -> skep.api.v1.ListProvidersResponse
-	94,  // 82: skep.api.v1.SkepService.SetKey:output_type -> skep.api.v1.SetKeyResponse
-	95,  // 83: skep.api.v1.SkepService.SignIn:output_type -> skep.api.v1.SignInResponse
-	96,  // 84: skep.api.v1.SkepService.AwaitSignIn:output_type -> skep.api.v1.AwaitSignInResponse
-	97,  // 85: skep.api.v1.SkepService.SignOut:output_type -> skep.api.v1.SignOutResponse
-	1,   // 86: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
-	3,   // 87: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
-	6,   // 88: skep.api.v1.SkepService.ListResources:output_type -> skep.api.v1.ListResourcesResponse
-	98,  // 89: skep.api.v1.SkepService.GetSettings:output_type -> skep.api.v1.GetSettingsResponse
-	99,  // 90: skep.api.v1.SkepService.SetSetting:output_type -> skep.api.v1.SetSettingResponse
-	100, // 91: skep.api.v1.SkepService.OpenFile:output_type -> skep.api.v1.OpenFileResponse
-	9,   // 92: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
-	11,  // 93: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
-	13,  // 94: skep.api.v1.SkepService.GetImage:output_type -> skep.api.v1.GetImageResponse
-	15,  // 95: skep.api.v1.SkepService.GetOutput:output_type -> skep.api.v1.GetOutputResponse
-	17,  // 96: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
-	19,  // 97: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
-	21,  // 98: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
-	101, // 99: skep.api.v1.SkepService.GetTree:output_type -> skep.api.v1.GetTreeResponse
-	102, // 100: skep.api.v1.SkepService.Move:output_type -> skep.api.v1.MoveResponse
-	103, // 101: skep.api.v1.SkepService.Mark:output_type -> skep.api.v1.MarkResponse
-	104, // 102: skep.api.v1.SkepService.Fork:output_type -> skep.api.v1.ForkResponse
-	105, // 103: skep.api.v1.SkepService.DeleteSession:output_type -> skep.api.v1.DeleteSessionResponse
-	106, // 104: skep.api.v1.SkepService.Search:output_type -> skep.api.v1.SearchResponse
-	107, // 105: skep.api.v1.SkepService.Export:output_type -> skep.api.v1.ExportResponse
-	108, // 106: skep.api.v1.SkepService.Import:output_type -> skep.api.v1.ImportResponse
-	109, // 107: skep.api.v1.SkepService.Rewind:output_type -> skep.api.v1.RewindResponse
-	110, // 108: skep.api.v1.SkepService.GetContext:output_type -> skep.api.v1.GetContextResponse
-	111, // 109: skep.api.v1.SkepService.Compare:output_type -> skep.api.v1.CompareResponse
-	112, // 110: skep.api.v1.SkepService.SetStrategy:output_type -> skep.api.v1.SetStrategyResponse
-	113, // 111: skep.api.v1.SkepService.Settle:output_type -> skep.api.v1.SettleResponse
-	23,  // 112: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
-	25,  // 113: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
-	27,  // 114: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
-	29,  // 115: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
-	114, // 116: skep.api.v1.SkepService.ListJobs:output_type -> skep.api.v1.ListJobsResponse
-	115, // 117: skep.api.v1.SkepService.ReadJob:output_type -> skep.api.v1.ReadJobResponse
-	116, // 118: skep.api.v1.SkepService.StopJob:output_type -> skep.api.v1.StopJobResponse
-	117, // 119: skep.api.v1.SkepService.GetTerminal:output_type -> skep.api.v1.GetTerminalResponse
-	118, // 120: skep.api.v1.SkepService.StartTerminal:output_type -> skep.api.v1.StartTerminalResponse
-	119, // 121: skep.api.v1.SkepService.ReadTerminal:output_type -> skep.api.v1.ReadTerminalResponse
-	120, // 122: skep.api.v1.SkepService.WriteTerminal:output_type -> skep.api.v1.WriteTerminalResponse
-	31,  // 123: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
-	33,  // 124: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
-	35,  // 125: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
-	37,  // 126: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
-	39,  // 127: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
-	45,  // 128: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
-	79,  // [79:129] is the sub-list for method output_type
-	29,  // [29:79] is the sub-list for method input_type
+	65,  // 33: skep.api.v1.SkepService.AddServer:input_type -> skep.api.v1.AddServerRequest
+	66,  // 34: skep.api.v1.SkepService.SignIn:input_type -> skep.api.v1.SignInRequest
+	67,  // 35: skep.api.v1.SkepService.AwaitSignIn:input_type -> skep.api.v1.AwaitSignInRequest
+	68,  // 36: skep.api.v1.SkepService.SignOut:input_type -> skep.api.v1.SignOutRequest
+	0,   // 37: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
+	2,   // 38: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
+	5,   // 39: skep.api.v1.SkepService.ListResources:input_type -> skep.api.v1.ListResourcesRequest
+	69,  // 40: skep.api.v1.SkepService.GetSettings:input_type -> skep.api.v1.GetSettingsRequest
+	70,  // 41: skep.api.v1.SkepService.SetSetting:input_type -> skep.api.v1.SetSettingRequest
+	71,  // 42: skep.api.v1.SkepService.OpenFile:input_type -> skep.api.v1.OpenFileRequest
+	8,   // 43: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
+	10,  // 44: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
+	12,  // 45: skep.api.v1.SkepService.GetImage:input_type -> skep.api.v1.GetImageRequest
+	14,  // 46: skep.api.v1.SkepService.GetOutput:input_type -> skep.api.v1.GetOutputRequest
+	16,  // 47: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
+	18,  // 48: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
+	20,  // 49: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
+	72,  // 50: skep.api.v1.SkepService.GetTree:input_type -> skep.api.v1.GetTreeRequest
+	73,  // 51: skep.api.v1.SkepService.Move:input_type -> skep.api.v1.MoveRequest
+	74,  // 52: skep.api.v1.SkepService.Mark:input_type -> skep.api.v1.MarkRequest
+	75,  // 53: skep.api.v1.SkepService.Fork:input_type -> skep.api.v1.ForkRequest
+	76,  // 54: skep.api.v1.SkepService.DeleteSession:input_type -> skep.api.v1.DeleteSessionRequest
+	77,  // 55: skep.api.v1.SkepService.Search:input_type -> skep.api.v1.SearchRequest
+	78,  // 56: skep.api.v1.SkepService.Export:input_type -> skep.api.v1.ExportRequest
+	79,  // 57: skep.api.v1.SkepService.Import:input_type -> skep.api.v1.ImportRequest
+	80,  // 58: skep.api.v1.SkepService.Rewind:input_type -> skep.api.v1.RewindRequest
+	81,  // 59: skep.api.v1.SkepService.GetContext:input_type -> skep.api.v1.GetContextRequest
+	82,  // 60: skep.api.v1.SkepService.Compare:input_type -> skep.api.v1.CompareRequest
+	83,  // 61: skep.api.v1.SkepService.SetStrategy:input_type -> skep.api.v1.SetStrategyRequest
+	84,  // 62: skep.api.v1.SkepService.Settle:input_type -> skep.api.v1.SettleRequest
+	22,  // 63: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
+	24,  // 64: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
+	26,  // 65: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
+	28,  // 66: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
+	85,  // 67: skep.api.v1.SkepService.ListJobs:input_type -> skep.api.v1.ListJobsRequest
+	86,  // 68: skep.api.v1.SkepService.ReadJob:input_type -> skep.api.v1.ReadJobRequest
+	87,  // 69: skep.api.v1.SkepService.StopJob:input_type -> skep.api.v1.StopJobRequest
+	88,  // 70: skep.api.v1.SkepService.GetTerminal:input_type -> skep.api.v1.GetTerminalRequest
+	89,  // 71: skep.api.v1.SkepService.StartTerminal:input_type -> skep.api.v1.StartTerminalRequest
+	90,  // 72: skep.api.v1.SkepService.ReadTerminal:input_type -> skep.api.v1.ReadTerminalRequest
+	91,  // 73: skep.api.v1.SkepService.WriteTerminal:input_type -> skep.api.v1.WriteTerminalRequest
+	30,  // 74: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
+	32,  // 75: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
+	34,  // 76: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
+	36,  // 77: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
+	38,  // 78: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
+	44,  // 79: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
+	92,  // 80: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
+	93,  // 81: skep.api.v1.SkepService.EnableModels:output_type -> skep.api.v1.EnableModelsResponse
+	94,  // 82: skep.api.v1.SkepService.ListProviders:output_type -> skep.api.v1.ListProvidersResponse
+	95,  // 83: skep.api.v1.SkepService.SetKey:output_type -> skep.api.v1.SetKeyResponse
+	96,  // 84: skep.api.v1.SkepService.AddServer:output_type -> skep.api.v1.AddServerResponse
+	97,  // 85: skep.api.v1.SkepService.SignIn:output_type -> skep.api.v1.SignInResponse
+	98,  // 86: skep.api.v1.SkepService.AwaitSignIn:output_type -> skep.api.v1.AwaitSignInResponse
+	99,  // 87: skep.api.v1.SkepService.SignOut:output_type -> skep.api.v1.SignOutResponse
+	1,   // 88: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
+	3,   // 89: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
+	6,   // 90: skep.api.v1.SkepService.ListResources:output_type -> skep.api.v1.ListResourcesResponse
+	100, // 91: skep.api.v1.SkepService.GetSettings:output_type -> skep.api.v1.GetSettingsResponse
+	101, // 92: skep.api.v1.SkepService.SetSetting:output_type -> skep.api.v1.SetSettingResponse
+	102, // 93: skep.api.v1.SkepService.OpenFile:output_type -> skep.api.v1.OpenFileResponse
+	9,   // 94: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
+	11,  // 95: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
+	13,  // 96: skep.api.v1.SkepService.GetImage:output_type -> skep.api.v1.GetImageResponse
+	15,  // 97: skep.api.v1.SkepService.GetOutput:output_type -> skep.api.v1.GetOutputResponse
+	17,  // 98: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
+	19,  // 99: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
+	21,  // 100: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
+	103, // 101: skep.api.v1.SkepService.GetTree:output_type -> skep.api.v1.GetTreeResponse
+	104, // 102: skep.api.v1.SkepService.Move:output_type -> skep.api.v1.MoveResponse
+	105, // 103: skep.api.v1.SkepService.Mark:output_type -> skep.api.v1.MarkResponse
+	106, // 104: skep.api.v1.SkepService.Fork:output_type -> skep.api.v1.ForkResponse
+	107, // 105: skep.api.v1.SkepService.DeleteSession:output_type -> skep.api.v1.DeleteSessionResponse
+	108, // 106: skep.api.v1.SkepService.Search:output_type -> skep.api.v1.SearchResponse
+	109, // 107: skep.api.v1.SkepService.Export:output_type -> skep.api.v1.ExportResponse
+	110, // 108: skep.api.v1.SkepService.Import:output_type -> skep.api.v1.ImportResponse
+	111, // 109: skep.api.v1.SkepService.Rewind:output_type -> skep.api.v1.RewindResponse
+	112, // 110: skep.api.v1.SkepService.GetContext:output_type -> skep.api.v1.GetContextResponse
+	113, // 111: skep.api.v1.SkepService.Compare:output_type -> skep.api.v1.CompareResponse
+	114, // 112: skep.api.v1.SkepService.SetStrategy:output_type -> skep.api.v1.SetStrategyResponse
+	115, // 113: skep.api.v1.SkepService.Settle:output_type -> skep.api.v1.SettleResponse
+	23,  // 114: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
+	25,  // 115: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
+	27,  // 116: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
+	29,  // 117: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
+	116, // 118: skep.api.v1.SkepService.ListJobs:output_type -> skep.api.v1.ListJobsResponse
+	117, // 119: skep.api.v1.SkepService.ReadJob:output_type -> skep.api.v1.ReadJobResponse
+	118, // 120: skep.api.v1.SkepService.StopJob:output_type -> skep.api.v1.StopJobResponse
+	119, // 121: skep.api.v1.SkepService.GetTerminal:output_type -> skep.api.v1.GetTerminalResponse
+	120, // 122: skep.api.v1.SkepService.StartTerminal:output_type -> skep.api.v1.StartTerminalResponse
+	121, // 123: skep.api.v1.SkepService.ReadTerminal:output_type -> skep.api.v1.ReadTerminalResponse
+	122, // 124: skep.api.v1.SkepService.WriteTerminal:output_type -> skep.api.v1.WriteTerminalResponse
+	31,  // 125: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
+	33,  // 126: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
+	35,  // 127: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
+	37,  // 128: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
+	39,  // 129: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
+	45,  // 130: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
+	80,  // [80:131] is the sub-list for method output_type
+	29,  // [29:80] is the sub-list for method input_type
 	29,  // [29:29] is the sub-list for extension type_name
 	29,  // [29:29] is the sub-list for extension extendee
 	0,   // [0:29] is the sub-list for field type_name

@@ -95,8 +95,6 @@ type ListModelsResponse struct {
 	DefaultModel string `protobuf:"bytes,2,opt,name=default_model,json=defaultModel,proto3" json:"default_model,omitempty"`
 	// Where models.json is, or should be made.
 	Path string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
-	// A models.json to start from.
-	Example string `protobuf:"bytes,4,opt,name=example,proto3" json:"example,omitempty"`
 	// Why there is no default although there are models.
 	Problem *pb.Error `protobuf:"bytes,5,opt,name=problem,proto3" json:"problem,omitempty"`
 	// The providers that are set up, the local servers that answered, and those that could take a key.
@@ -154,13 +152,6 @@ func (x *ListModelsResponse) GetDefaultModel() string {
 func (x *ListModelsResponse) GetPath() string {
 	if x != nil {
 		return x.Path
-	}
-	return ""
-}
-
-func (x *ListModelsResponse) GetExample() string {
-	if x != nil {
-		return x.Example
 	}
 	return ""
 }
@@ -728,6 +719,137 @@ func (x *SetKeyResponse) GetProvider() *ProviderStatus {
 	return nil
 }
 
+type AddServerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// As in models.json.
+	Api     string `protobuf:"bytes,2,opt,name=api,proto3" json:"api,omitempty"`
+	BaseUrl string `protobuf:"bytes,3,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	Model   string `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	// These two may be left out.
+	ContextWindow uint32 `protobuf:"varint,5,opt,name=context_window,json=contextWindow,proto3" json:"context_window,omitempty"`
+	Key           string `protobuf:"bytes,6,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddServerRequest) Reset() {
+	*x = AddServerRequest{}
+	mi := &file_host_api_apipb_models_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddServerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddServerRequest) ProtoMessage() {}
+
+func (x *AddServerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_models_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddServerRequest.ProtoReflect.Descriptor instead.
+func (*AddServerRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *AddServerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AddServerRequest) GetApi() string {
+	if x != nil {
+		return x.Api
+	}
+	return ""
+}
+
+func (x *AddServerRequest) GetBaseUrl() string {
+	if x != nil {
+		return x.BaseUrl
+	}
+	return ""
+}
+
+func (x *AddServerRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *AddServerRequest) GetContextWindow() uint32 {
+	if x != nil {
+		return x.ContextWindow
+	}
+	return 0
+}
+
+func (x *AddServerRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+type AddServerResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// PROVIDER/MODEL
+	Model         string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddServerResponse) Reset() {
+	*x = AddServerResponse{}
+	mi := &file_host_api_apipb_models_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddServerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddServerResponse) ProtoMessage() {}
+
+func (x *AddServerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_models_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddServerResponse.ProtoReflect.Descriptor instead.
+func (*AddServerResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *AddServerResponse) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
 type SignInRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Provider      string                 `protobuf:"bytes,1,opt,name=provider,proto3" json:"provider,omitempty"`
@@ -737,7 +859,7 @@ type SignInRequest struct {
 
 func (x *SignInRequest) Reset() {
 	*x = SignInRequest{}
-	mi := &file_host_api_apipb_models_proto_msgTypes[10]
+	mi := &file_host_api_apipb_models_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -749,7 +871,7 @@ func (x *SignInRequest) String() string {
 func (*SignInRequest) ProtoMessage() {}
 
 func (x *SignInRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_models_proto_msgTypes[10]
+	mi := &file_host_api_apipb_models_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -762,7 +884,7 @@ func (x *SignInRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignInRequest.ProtoReflect.Descriptor instead.
 func (*SignInRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{10}
+	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SignInRequest) GetProvider() string {
@@ -784,7 +906,7 @@ type SignInResponse struct {
 
 func (x *SignInResponse) Reset() {
 	*x = SignInResponse{}
-	mi := &file_host_api_apipb_models_proto_msgTypes[11]
+	mi := &file_host_api_apipb_models_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -796,7 +918,7 @@ func (x *SignInResponse) String() string {
 func (*SignInResponse) ProtoMessage() {}
 
 func (x *SignInResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_models_proto_msgTypes[11]
+	mi := &file_host_api_apipb_models_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -809,7 +931,7 @@ func (x *SignInResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignInResponse.ProtoReflect.Descriptor instead.
 func (*SignInResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{11}
+	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SignInResponse) GetId() string {
@@ -838,7 +960,7 @@ type AwaitSignInRequest struct {
 
 func (x *AwaitSignInRequest) Reset() {
 	*x = AwaitSignInRequest{}
-	mi := &file_host_api_apipb_models_proto_msgTypes[12]
+	mi := &file_host_api_apipb_models_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +972,7 @@ func (x *AwaitSignInRequest) String() string {
 func (*AwaitSignInRequest) ProtoMessage() {}
 
 func (x *AwaitSignInRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_models_proto_msgTypes[12]
+	mi := &file_host_api_apipb_models_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +985,7 @@ func (x *AwaitSignInRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitSignInRequest.ProtoReflect.Descriptor instead.
 func (*AwaitSignInRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{12}
+	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AwaitSignInRequest) GetId() string {
@@ -889,7 +1011,7 @@ type AwaitSignInResponse struct {
 
 func (x *AwaitSignInResponse) Reset() {
 	*x = AwaitSignInResponse{}
-	mi := &file_host_api_apipb_models_proto_msgTypes[13]
+	mi := &file_host_api_apipb_models_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -901,7 +1023,7 @@ func (x *AwaitSignInResponse) String() string {
 func (*AwaitSignInResponse) ProtoMessage() {}
 
 func (x *AwaitSignInResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_models_proto_msgTypes[13]
+	mi := &file_host_api_apipb_models_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -914,7 +1036,7 @@ func (x *AwaitSignInResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitSignInResponse.ProtoReflect.Descriptor instead.
 func (*AwaitSignInResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{13}
+	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *AwaitSignInResponse) GetProvider() *ProviderStatus {
@@ -933,7 +1055,7 @@ type SignOutRequest struct {
 
 func (x *SignOutRequest) Reset() {
 	*x = SignOutRequest{}
-	mi := &file_host_api_apipb_models_proto_msgTypes[14]
+	mi := &file_host_api_apipb_models_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -945,7 +1067,7 @@ func (x *SignOutRequest) String() string {
 func (*SignOutRequest) ProtoMessage() {}
 
 func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_models_proto_msgTypes[14]
+	mi := &file_host_api_apipb_models_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -958,7 +1080,7 @@ func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignOutRequest.ProtoReflect.Descriptor instead.
 func (*SignOutRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{14}
+	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SignOutRequest) GetProvider() string {
@@ -978,7 +1100,7 @@ type SignOutResponse struct {
 
 func (x *SignOutResponse) Reset() {
 	*x = SignOutResponse{}
-	mi := &file_host_api_apipb_models_proto_msgTypes[15]
+	mi := &file_host_api_apipb_models_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -990,7 +1112,7 @@ func (x *SignOutResponse) String() string {
 func (*SignOutResponse) ProtoMessage() {}
 
 func (x *SignOutResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_models_proto_msgTypes[15]
+	mi := &file_host_api_apipb_models_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1003,7 +1125,7 @@ func (x *SignOutResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignOutResponse.ProtoReflect.Descriptor instead.
 func (*SignOutResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{15}
+	return file_host_api_apipb_models_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SignOutResponse) GetProvider() *ProviderStatus {
@@ -1021,12 +1143,11 @@ const file_host_api_apipb_models_proto_rawDesc = "" +
 	"\x11ListModelsRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12\x10\n" +
 	"\x03all\x18\x02 \x01(\bR\x03all\x12\x16\n" +
-	"\x06search\x18\x03 \x01(\tR\x06search\"\xa5\x02\n" +
+	"\x06search\x18\x03 \x01(\tR\x06search\"\x8b\x02\n" +
 	"\x12ListModelsResponse\x120\n" +
 	"\x06models\x18\x01 \x03(\v2\x18.skep.api.v1.ModelStatusR\x06models\x12#\n" +
 	"\rdefault_model\x18\x02 \x01(\tR\fdefaultModel\x12\x12\n" +
-	"\x04path\x18\x03 \x01(\tR\x04path\x12\x18\n" +
-	"\aexample\x18\x04 \x01(\tR\aexample\x12(\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\x12(\n" +
 	"\aproblem\x18\x05 \x01(\v2\x0e.skep.v1.ErrorR\aproblem\x129\n" +
 	"\tproviders\x18\x06 \x03(\v2\x1b.skep.api.v1.ProviderStatusR\tproviders\x12%\n" +
 	"\x0eenabled_models\x18\a \x03(\tR\renabledModels\"\xf8\x01\n" +
@@ -1071,7 +1192,16 @@ const file_host_api_apipb_models_proto_rawDesc = "" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\x12\x15\n" +
 	"\x03key\x18\x02 \x01(\tB\x03\x80\x01\x01R\x03key\"I\n" +
 	"\x0eSetKeyResponse\x127\n" +
-	"\bprovider\x18\x01 \x01(\v2\x1b.skep.api.v1.ProviderStatusR\bprovider\"+\n" +
+	"\bprovider\x18\x01 \x01(\v2\x1b.skep.api.v1.ProviderStatusR\bprovider\"\xa7\x01\n" +
+	"\x10AddServerRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03api\x18\x02 \x01(\tR\x03api\x12\x19\n" +
+	"\bbase_url\x18\x03 \x01(\tR\abaseUrl\x12\x14\n" +
+	"\x05model\x18\x04 \x01(\tR\x05model\x12%\n" +
+	"\x0econtext_window\x18\x05 \x01(\rR\rcontextWindow\x12\x15\n" +
+	"\x03key\x18\x06 \x01(\tB\x03\x80\x01\x01R\x03key\")\n" +
+	"\x11AddServerResponse\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\"+\n" +
 	"\rSignInRequest\x12\x1a\n" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\"2\n" +
 	"\x0eSignInResponse\x12\x0e\n" +
@@ -1099,7 +1229,7 @@ func file_host_api_apipb_models_proto_rawDescGZIP() []byte {
 	return file_host_api_apipb_models_proto_rawDescData
 }
 
-var file_host_api_apipb_models_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_host_api_apipb_models_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_host_api_apipb_models_proto_goTypes = []any{
 	(*ListModelsRequest)(nil),     // 0: skep.api.v1.ListModelsRequest
 	(*ListModelsResponse)(nil),    // 1: skep.api.v1.ListModelsResponse
@@ -1111,21 +1241,23 @@ var file_host_api_apipb_models_proto_goTypes = []any{
 	(*ListProvidersResponse)(nil), // 7: skep.api.v1.ListProvidersResponse
 	(*SetKeyRequest)(nil),         // 8: skep.api.v1.SetKeyRequest
 	(*SetKeyResponse)(nil),        // 9: skep.api.v1.SetKeyResponse
-	(*SignInRequest)(nil),         // 10: skep.api.v1.SignInRequest
-	(*SignInResponse)(nil),        // 11: skep.api.v1.SignInResponse
-	(*AwaitSignInRequest)(nil),    // 12: skep.api.v1.AwaitSignInRequest
-	(*AwaitSignInResponse)(nil),   // 13: skep.api.v1.AwaitSignInResponse
-	(*SignOutRequest)(nil),        // 14: skep.api.v1.SignOutRequest
-	(*SignOutResponse)(nil),       // 15: skep.api.v1.SignOutResponse
-	(*pb.Error)(nil),              // 16: skep.v1.Error
-	(*pb.Model)(nil),              // 17: skep.v1.Model
+	(*AddServerRequest)(nil),      // 10: skep.api.v1.AddServerRequest
+	(*AddServerResponse)(nil),     // 11: skep.api.v1.AddServerResponse
+	(*SignInRequest)(nil),         // 12: skep.api.v1.SignInRequest
+	(*SignInResponse)(nil),        // 13: skep.api.v1.SignInResponse
+	(*AwaitSignInRequest)(nil),    // 14: skep.api.v1.AwaitSignInRequest
+	(*AwaitSignInResponse)(nil),   // 15: skep.api.v1.AwaitSignInResponse
+	(*SignOutRequest)(nil),        // 16: skep.api.v1.SignOutRequest
+	(*SignOutResponse)(nil),       // 17: skep.api.v1.SignOutResponse
+	(*pb.Error)(nil),              // 18: skep.v1.Error
+	(*pb.Model)(nil),              // 19: skep.v1.Model
 }
 var file_host_api_apipb_models_proto_depIdxs = []int32{
 	2,  // 0: skep.api.v1.ListModelsResponse.models:type_name -> skep.api.v1.ModelStatus
-	16, // 1: skep.api.v1.ListModelsResponse.problem:type_name -> skep.v1.Error
+	18, // 1: skep.api.v1.ListModelsResponse.problem:type_name -> skep.v1.Error
 	3,  // 2: skep.api.v1.ListModelsResponse.providers:type_name -> skep.api.v1.ProviderStatus
-	17, // 3: skep.api.v1.ModelStatus.model:type_name -> skep.v1.Model
-	16, // 4: skep.api.v1.ModelStatus.problem:type_name -> skep.v1.Error
+	19, // 3: skep.api.v1.ModelStatus.model:type_name -> skep.v1.Model
+	18, // 4: skep.api.v1.ModelStatus.problem:type_name -> skep.v1.Error
 	3,  // 5: skep.api.v1.ListProvidersResponse.providers:type_name -> skep.api.v1.ProviderStatus
 	3,  // 6: skep.api.v1.SetKeyResponse.provider:type_name -> skep.api.v1.ProviderStatus
 	3,  // 7: skep.api.v1.AwaitSignInResponse.provider:type_name -> skep.api.v1.ProviderStatus
@@ -1148,7 +1280,7 @@ func file_host_api_apipb_models_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_host_api_apipb_models_proto_rawDesc), len(file_host_api_apipb_models_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file host/api/apipb/models.proto.
  */
 export const file_host_api_apipb_models: GenFile = /*@__PURE__*/
-  fileDesc("Chtob3N0L2FwaS9hcGlwYi9tb2RlbHMucHJvdG8SC3NrZXAuYXBpLnYxIkEKEUxpc3RNb2RlbHNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSCwoDYWxsGAIgASgIEg4KBnNlYXJjaBgDIAEoCSLdAQoSTGlzdE1vZGVsc1Jlc3BvbnNlEigKBm1vZGVscxgBIAMoCzIYLnNrZXAuYXBpLnYxLk1vZGVsU3RhdHVzEhUKDWRlZmF1bHRfbW9kZWwYAiABKAkSDAoEcGF0aBgDIAEoCRIPCgdleGFtcGxlGAQgASgJEh8KB3Byb2JsZW0YBSABKAsyDi5za2VwLnYxLkVycm9yEi4KCXByb3ZpZGVycxgGIAMoCzIbLnNrZXAuYXBpLnYxLlByb3ZpZGVyU3RhdHVzEhYKDmVuYWJsZWRfbW9kZWxzGAcgAygJIrMBCgtNb2RlbFN0YXR1cxILCgNyZWYYASABKAkSHQoFbW9kZWwYAiABKAsyDi5za2VwLnYxLk1vZGVsEhAKCGVuZHBvaW50GAMgASgJEh8KB3Byb2JsZW0YBCABKAsyDi5za2VwLnYxLkVycm9yEg8KB2VuYWJsZWQYBSABKAgSDQoFbG9jYWwYBiABKAgSEAoIZmVhdHVyZWQYByABKAgSEwoLbGFja3NfdG9vbHMYCCABKAgiuQEKDlByb3ZpZGVyU3RhdHVzEgwKBG5hbWUYASABKAkSDQoFdGl0bGUYAiABKAkSEAoIZW5kcG9pbnQYAyABKAkSDQoFcmVhZHkYBCABKAgSEgoKa2V5X3NvdXJjZRgFIAEoCRIQCgh2YXJpYWJsZRgGIAEoCRIOCgZzdG9yZWQYByABKAgSDwoHc2lnbl9pbhgIIAEoCBISCgpkaXNjb3ZlcmVkGAkgASgIEg4KBm1vZGVscxgKIAEoDSJPChNFbmFibGVNb2RlbHNSZXF1ZXN0EhAKCHBhdHRlcm5zGAEgAygJEg8KB2Rpc2FibGUYAiABKAgSFQoNZGVmYXVsdF9tb2RlbBgDIAEoCSJnChRFbmFibGVNb2RlbHNSZXNwb25zZRIWCg5lbmFibGVkX21vZGVscxgBIAMoCRIPCgdlbmFibGVkGAIgASgNEhUKDWRlZmF1bHRfbW9kZWwYAyABKAkSDwoHY2F1dGlvbhgEIAEoCSIWChRMaXN0UHJvdmlkZXJzUmVxdWVzdCJHChVMaXN0UHJvdmlkZXJzUmVzcG9uc2USLgoJcHJvdmlkZXJzGAEgAygLMhsuc2tlcC5hcGkudjEuUHJvdmlkZXJTdGF0dXMiMwoNU2V0S2V5UmVxdWVzdBIQCghwcm92aWRlchgBIAEoCRIQCgNrZXkYAiABKAlCA4ABASI/Cg5TZXRLZXlSZXNwb25zZRItCghwcm92aWRlchgBIAEoCzIbLnNrZXAuYXBpLnYxLlByb3ZpZGVyU3RhdHVzIiEKDVNpZ25JblJlcXVlc3QSEAoIcHJvdmlkZXIYASABKAkiKQoOU2lnbkluUmVzcG9uc2USCgoCaWQYASABKAkSCwoDdXJsGAIgASgJIjMKEkF3YWl0U2lnbkluUmVxdWVzdBIKCgJpZBgBIAEoCRIRCgRjb2RlGAIgASgJQgOAAQEiRAoTQXdhaXRTaWduSW5SZXNwb25zZRItCghwcm92aWRlchgBIAEoCzIbLnNrZXAuYXBpLnYxLlByb3ZpZGVyU3RhdHVzIiIKDlNpZ25PdXRSZXF1ZXN0EhAKCHByb3ZpZGVyGAEgASgJIkAKD1NpZ25PdXRSZXNwb25zZRItCghwcm92aWRlchgBIAEoCzIbLnNrZXAuYXBpLnYxLlByb3ZpZGVyU3RhdHVzQitaKWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL2hvc3QvYXBpL2FwaXBiYgZwcm90bzM", [file_sdk_pb_message, file_sdk_pb_provider]);
+  fileDesc("Chtob3N0L2FwaS9hcGlwYi9tb2RlbHMucHJvdG8SC3NrZXAuYXBpLnYxIkEKEUxpc3RNb2RlbHNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSCwoDYWxsGAIgASgIEg4KBnNlYXJjaBgDIAEoCSLMAQoSTGlzdE1vZGVsc1Jlc3BvbnNlEigKBm1vZGVscxgBIAMoCzIYLnNrZXAuYXBpLnYxLk1vZGVsU3RhdHVzEhUKDWRlZmF1bHRfbW9kZWwYAiABKAkSDAoEcGF0aBgDIAEoCRIfCgdwcm9ibGVtGAUgASgLMg4uc2tlcC52MS5FcnJvchIuCglwcm92aWRlcnMYBiADKAsyGy5za2VwLmFwaS52MS5Qcm92aWRlclN0YXR1cxIWCg5lbmFibGVkX21vZGVscxgHIAMoCSKzAQoLTW9kZWxTdGF0dXMSCwoDcmVmGAEgASgJEh0KBW1vZGVsGAIgASgLMg4uc2tlcC52MS5Nb2RlbBIQCghlbmRwb2ludBgDIAEoCRIfCgdwcm9ibGVtGAQgASgLMg4uc2tlcC52MS5FcnJvchIPCgdlbmFibGVkGAUgASgIEg0KBWxvY2FsGAYgASgIEhAKCGZlYXR1cmVkGAcgASgIEhMKC2xhY2tzX3Rvb2xzGAggASgIIrkBCg5Qcm92aWRlclN0YXR1cxIMCgRuYW1lGAEgASgJEg0KBXRpdGxlGAIgASgJEhAKCGVuZHBvaW50GAMgASgJEg0KBXJlYWR5GAQgASgIEhIKCmtleV9zb3VyY2UYBSABKAkSEAoIdmFyaWFibGUYBiABKAkSDgoGc3RvcmVkGAcgASgIEg8KB3NpZ25faW4YCCABKAgSEgoKZGlzY292ZXJlZBgJIAEoCBIOCgZtb2RlbHMYCiABKA0iTwoTRW5hYmxlTW9kZWxzUmVxdWVzdBIQCghwYXR0ZXJucxgBIAMoCRIPCgdkaXNhYmxlGAIgASgIEhUKDWRlZmF1bHRfbW9kZWwYAyABKAkiZwoURW5hYmxlTW9kZWxzUmVzcG9uc2USFgoOZW5hYmxlZF9tb2RlbHMYASADKAkSDwoHZW5hYmxlZBgCIAEoDRIVCg1kZWZhdWx0X21vZGVsGAMgASgJEg8KB2NhdXRpb24YBCABKAkiFgoUTGlzdFByb3ZpZGVyc1JlcXVlc3QiRwoVTGlzdFByb3ZpZGVyc1Jlc3BvbnNlEi4KCXByb3ZpZGVycxgBIAMoCzIbLnNrZXAuYXBpLnYxLlByb3ZpZGVyU3RhdHVzIjMKDVNldEtleVJlcXVlc3QSEAoIcHJvdmlkZXIYASABKAkSEAoDa2V5GAIgASgJQgOAAQEiPwoOU2V0S2V5UmVzcG9uc2USLQoIcHJvdmlkZXIYASABKAsyGy5za2VwLmFwaS52MS5Qcm92aWRlclN0YXR1cyJ4ChBBZGRTZXJ2ZXJSZXF1ZXN0EgwKBG5hbWUYASABKAkSCwoDYXBpGAIgASgJEhAKCGJhc2VfdXJsGAMgASgJEg0KBW1vZGVsGAQgASgJEhYKDmNvbnRleHRfd2luZG93GAUgASgNEhAKA2tleRgGIAEoCUIDgAEBIiIKEUFkZFNlcnZlclJlc3BvbnNlEg0KBW1vZGVsGAEgASgJIiEKDVNpZ25JblJlcXVlc3QSEAoIcHJvdmlkZXIYASABKAkiKQoOU2lnbkluUmVzcG9uc2USCgoCaWQYASABKAkSCwoDdXJsGAIgASgJIjMKEkF3YWl0U2lnbkluUmVxdWVzdBIKCgJpZBgBIAEoCRIRCgRjb2RlGAIgASgJQgOAAQEiRAoTQXdhaXRTaWduSW5SZXNwb25zZRItCghwcm92aWRlchgBIAEoCzIbLnNrZXAuYXBpLnYxLlByb3ZpZGVyU3RhdHVzIiIKDlNpZ25PdXRSZXF1ZXN0EhAKCHByb3ZpZGVyGAEgASgJIkAKD1NpZ25PdXRSZXNwb25zZRItCghwcm92aWRlchgBIAEoCzIbLnNrZXAuYXBpLnYxLlByb3ZpZGVyU3RhdHVzQitaKWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL2hvc3QvYXBpL2FwaXBiYgZwcm90bzM", [file_sdk_pb_message, file_sdk_pb_provider]);
 
 /**
  * @generated from message skep.api.v1.ListModelsRequest
@@ -75,13 +75,6 @@ export type ListModelsResponse = Message<"skep.api.v1.ListModelsResponse"> & {
    * @generated from field: string path = 3;
    */
   path: string;
-
-  /**
-   * A models.json to start from.
-   *
-   * @generated from field: string example = 4;
-   */
-  example: string;
 
   /**
    * Why there is no default although there are models.
@@ -398,6 +391,71 @@ export const SetKeyResponseSchema: GenMessage<SetKeyResponse> = /*@__PURE__*/
   messageDesc(file_host_api_apipb_models, 9);
 
 /**
+ * @generated from message skep.api.v1.AddServerRequest
+ */
+export type AddServerRequest = Message<"skep.api.v1.AddServerRequest"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * As in models.json.
+   *
+   * @generated from field: string api = 2;
+   */
+  api: string;
+
+  /**
+   * @generated from field: string base_url = 3;
+   */
+  baseUrl: string;
+
+  /**
+   * @generated from field: string model = 4;
+   */
+  model: string;
+
+  /**
+   * These two may be left out.
+   *
+   * @generated from field: uint32 context_window = 5;
+   */
+  contextWindow: number;
+
+  /**
+   * @generated from field: string key = 6;
+   */
+  key: string;
+};
+
+/**
+ * Describes the message skep.api.v1.AddServerRequest.
+ * Use `create(AddServerRequestSchema)` to create a new message.
+ */
+export const AddServerRequestSchema: GenMessage<AddServerRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_models, 10);
+
+/**
+ * @generated from message skep.api.v1.AddServerResponse
+ */
+export type AddServerResponse = Message<"skep.api.v1.AddServerResponse"> & {
+  /**
+   * PROVIDER/MODEL
+   *
+   * @generated from field: string model = 1;
+   */
+  model: string;
+};
+
+/**
+ * Describes the message skep.api.v1.AddServerResponse.
+ * Use `create(AddServerResponseSchema)` to create a new message.
+ */
+export const AddServerResponseSchema: GenMessage<AddServerResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_models, 11);
+
+/**
  * @generated from message skep.api.v1.SignInRequest
  */
 export type SignInRequest = Message<"skep.api.v1.SignInRequest"> & {
@@ -412,7 +470,7 @@ export type SignInRequest = Message<"skep.api.v1.SignInRequest"> & {
  * Use `create(SignInRequestSchema)` to create a new message.
  */
 export const SignInRequestSchema: GenMessage<SignInRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_models, 10);
+  messageDesc(file_host_api_apipb_models, 12);
 
 /**
  * @generated from message skep.api.v1.SignInResponse
@@ -438,7 +496,7 @@ export type SignInResponse = Message<"skep.api.v1.SignInResponse"> & {
  * Use `create(SignInResponseSchema)` to create a new message.
  */
 export const SignInResponseSchema: GenMessage<SignInResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_models, 11);
+  messageDesc(file_host_api_apipb_models, 13);
 
 /**
  * @generated from message skep.api.v1.AwaitSignInRequest
@@ -463,7 +521,7 @@ export type AwaitSignInRequest = Message<"skep.api.v1.AwaitSignInRequest"> & {
  * Use `create(AwaitSignInRequestSchema)` to create a new message.
  */
 export const AwaitSignInRequestSchema: GenMessage<AwaitSignInRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_models, 12);
+  messageDesc(file_host_api_apipb_models, 14);
 
 /**
  * @generated from message skep.api.v1.AwaitSignInResponse
@@ -480,7 +538,7 @@ export type AwaitSignInResponse = Message<"skep.api.v1.AwaitSignInResponse"> & {
  * Use `create(AwaitSignInResponseSchema)` to create a new message.
  */
 export const AwaitSignInResponseSchema: GenMessage<AwaitSignInResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_models, 13);
+  messageDesc(file_host_api_apipb_models, 15);
 
 /**
  * @generated from message skep.api.v1.SignOutRequest
@@ -497,7 +555,7 @@ export type SignOutRequest = Message<"skep.api.v1.SignOutRequest"> & {
  * Use `create(SignOutRequestSchema)` to create a new message.
  */
 export const SignOutRequestSchema: GenMessage<SignOutRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_models, 14);
+  messageDesc(file_host_api_apipb_models, 16);
 
 /**
  * @generated from message skep.api.v1.SignOutResponse
@@ -516,5 +574,5 @@ export type SignOutResponse = Message<"skep.api.v1.SignOutResponse"> & {
  * Use `create(SignOutResponseSchema)` to create a new message.
  */
 export const SignOutResponseSchema: GenMessage<SignOutResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_models, 15);
+  messageDesc(file_host_api_apipb_models, 17);
 
