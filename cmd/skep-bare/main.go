@@ -4,7 +4,6 @@ package main
 
 import (
 	"embed"
-	"log"
 
 	"github.com/wailsapp/wails/v2"
 	"github.com/wailsapp/wails/v2/pkg/options"
@@ -17,6 +16,6 @@ var page embed.FS
 func main() {
 	err := wails.Run(&options.App{Title: "Skep", Width: 1200, Height: 800, AssetServer: &assetserver.Options{Assets: page}})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 }
