@@ -62,11 +62,12 @@ func (r *review) changed(file string, before, after version) *pb.ChangedFile {
 	if r.isPrivate(f) {
 		why = "it is private"
 	}
-	if why != "" {
+	switch {
+	case why != "":
 		f.Unshown, f.Fixed = "It isn't shown, since "+why+".", "It can't be reverted, since "+why+"."
-	} else if r.isGuarded(file) {
+	case r.isGuarded(file):
 		f.Fixed = "It can't be reverted, since it is protected."
-	} else if before.exists() && !after.exists() {
+	case before.exists() && !after.exists():
 		if _, err := placeFor(file); err != nil {
 			f.Fixed = fmt.Sprintf("It can't be reverted while %v.", err)
 		}
