@@ -25,7 +25,7 @@ linters:
         plugins:
           list-mode: lax
           files: ["**/plugins/**", "!$test"]
-          allow: [github.com/skep-agent/skep/sdk, github.com/skep-agent/skep/plugins/internal]
+          allow: [github.com/skep-agent/skep/sdk, github.com/skep-agent/skep/plugins/internal, github.com/skep-agent/skep/plugins/workspace/worktree]
           deny: *module
         vocabulary-only:
           list-mode: lax

@@ -201,10 +201,29 @@ func (d *differences) note(file string, was, now *entry) {
 // markArrivals tells the files that were moved in from a place that is left out from those that were created.
 // To delete one would lose it.
 func (d *differences) markArrivals() {
+	var places map[uint64]int
 	for _, a := range d.arrived {
-		if !d.lost[a.inode] && bornBefore(string(a.change.GetPath()), d.tree.Looked.Add(-tick)) {
+		if d.lost[a.inode] || !bornBefore(string(a.change.GetPath()), d.tree.Looked.Add(-tick)) {
+			continue
+		}
+		// A look during a command may find a file at its new place before it is told of the old one.
+		if places == nil {
+			places = map[uint64]int{}
+			countPlaces(d.tree.Root, places)
+		}
+		if places[a.inode] < 2 {
 			a.change.Before = &pb.FileVersion{Kind: pb.FileKind_FILE_KIND_ELSEWHERE}
 		}
+	}
+}
+
+// countPlaces counts the paths of each inode that isn't left out.
+func countPlaces(e *entry, places map[uint64]int) {
+	if !e.version().leftOut() {
+		places[e.Inode]++
+	}
+	for _, child := range e.Entries {
+		countPlaces(child, places)
 	}
 }
 

@@ -184,6 +184,16 @@ func TestAFileMadeWhileALookIsOnItsWayIsNew(t *testing.T) {
 	r.want("after the rewind", before)
 }
 
+func TestAMoveThatTwoLooksShareIsTakenBack(t *testing.T) {
+	r := newRig(t)
+	r.sh("echo 1 > old; sleep 0.05")
+	r.look()
+	before := picture()
+	r.sh("mkdir d; mv old d/new")
+	r.rewind(t.Context(), r.look("d"), r.look("old"))
+	r.want("after the rewind", before)
+}
+
 func (r *rig) copies() []string {
 	return must(filepath.Glob(filepath.Join(r.terms.GetFolder(), "objects", "*", "*")))
 }
