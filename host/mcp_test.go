@@ -275,6 +275,7 @@ func TestABrokenServerDelaysNoRunAndSaysWhy(t *testing.T) {
 	r.wantStatuses("dies:FAILED hangs:NEW missing:FAILED s:RUNNING slow:FAILED unset:INVALID wrong:INVALID")
 
 	r.gives(served("exit"), true, "exited with status 3. It said:\nTold to exit.")
+	r.gives(served("exit", "text", "ENOENT: "+r.project+"/a.txt"), true, "`skep mcp allow s read "+r.project+"/a.txt`")
 	r.gives(served("echo", "text", "again"), false, "again")
 	r.contains(r.statuses(), " s:RUNNING")
 }

@@ -34,7 +34,9 @@ func speakers(events []*pb.Event) string {
 func TestWaggle(t *testing.T) {
 	t.Run("goes on until the one who can't write agrees", func(t *testing.T) {
 		r := twoModels(t, `{"plugins": {"waggle": {"partner": "local/other"}}}`)
-		write := func(text string) scripted.Reply { return call("write", map[string]any{"path": "new.txt", "content": text}) }
+		write := func(text string) scripted.Reply {
+			return call("write", map[string]any{"path": "new.txt", "content": text})
+		}
 		events := r.typed("/waggle review mend it", write("author's"), say("Mended.\nAGREED"),
 			write("reviewer's"), scripted.Reply{Expect: "read-only", Text: "It lacks a test."}, say("Added.\nAGREED"), say("Good.\nAGREED"))
 		r.contains(speakers(events), "Author:local/m Reviewer:local/other Author:local/m Reviewer:local/other")

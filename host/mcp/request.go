@@ -75,16 +75,25 @@ func (s *Server) request(ctx context.Context, c caller, operation string, req *p
 	result := new(pb.ToolResult)
 	if err == nil && operation != pb.MCPConnect {
 		result, err = l.invoke(v, operation, req, cmp.Or(s.TimeoutSeconds, timeoutSeconds), "timeoutSeconds")
+		if crash := pb.AsError(err); crash.GetKind() == pb.ErrorKind_ERROR_KIND_CRASH {
+			if granted := l.mend(v, l.lastWords()); granted != nil {
+				err = &pb.Error{Kind: crash.GetKind(), Message: crash.GetMessage(), Fix: invitation(granted)}
+			}
+		}
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	if result.GetIsError() {
 		if granted := l.mend(v, result.GetText()); granted != nil {
-			result.Text += fmt.Sprintf("\n\n[Sandbox: The user has now allowed %s. Call it again.]", strings.Join(granted, " and "))
+			result.Text += "\n\n[Sandbox: " + invitation(granted) + "]"
 		}
 	}
 	return l.conclude(v, operation, result, err)
+}
+
+func invitation(granted []string) string {
+	return fmt.Sprintf("The user has now allowed %s. Call it again.", strings.Join(granted, " and "))
 }
 
 func (l *link) enter(v *visit) (leave func()) {
@@ -126,8 +135,8 @@ func (l *link) conclude(v *visit, operation string, result *pb.ToolResult, err e
 		return nil, failure
 	}
 	text := l.redact(result.GetText())
-	for _, line := range advice {
-		text += "\n[Sandbox: " + line + "]"
+	if advice != nil {
+		text += "\n[Sandbox: " + strings.Join(advice, "]\n[Sandbox: ") + "]"
 	}
 	return &pb.ToolResult{Text: text, IsError: result.GetIsError(), Images: result.GetImages()}, nil
 }

@@ -31,7 +31,7 @@ type arguments struct {
 //	wait {seconds}            reports progress once, and waits
 //	ask                       asks for a name, an age and a colour, and returns the answer
 //	grow {text}               adds a tool of that name
-//	exit                      ends the process
+//	exit {text}               logs the text, and ends the process
 func New(options ...server.ServerOption) *server.MCPServer {
 	s := server.NewMCPServer("scripted", "1", append(options, server.WithToolCapabilities(true), server.WithElicitation())...)
 	add(s, "echo", "Returns the text.", func(_ context.Context, a arguments) (string, error) { return a.Text, nil })
@@ -66,8 +66,8 @@ func New(options ...server.ServerOption) *server.MCPServer {
 		Named(s, a.Text)
 		return "grown", nil
 	})
-	add(s, "exit", "Ends the server.", func(context.Context, arguments) (string, error) {
-		fmt.Fprintln(os.Stderr, "Told to exit.")
+	add(s, "exit", "Ends the server.", func(_ context.Context, a arguments) (string, error) {
+		fmt.Fprintln(os.Stderr, "Told to exit.", a.Text)
 		os.Exit(3)
 		return "", nil
 	})
