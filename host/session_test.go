@@ -73,6 +73,30 @@ func TestAStoppedReplyKeepsItsTextAndAQueuedMessageIsNotDelivered(t *testing.T) 
 	r.want(r.run(scripted.Reply{Text: "ok", Reject: "marker"}), "user:go model:ok DONE")
 }
 
+func TestAQueuedMessageCanBeTakenBackUntilItIsDelivered(t *testing.T) {
+	r := newRig(t)
+	r.model.Script(bash(waitForGo), scripted.Reply{Expect: "kept", Reject: "regretted", Text: "ok"})
+	r.follow(r.send("start", 0), isWaiting)
+	withdraw := func(node uint32) error {
+		_, err := r.API.Withdraw(t.Context(), &apipb.WithdrawRequest{Session: r.session, Node: node})
+		return err
+	}
+	regretted, kept := r.send("regretted", 0)+1, r.send("kept", 0)+1
+	if err := withdraw(regretted); err != nil {
+		t.Fatal(err)
+	}
+	if withdraw(regretted) == nil {
+		t.Error("it was taken back twice")
+	}
+	if err := os.WriteFile(filepath.Join(r.project, "go"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r.want(r.follow(0, isEnd), "user:start model: queued:regretted queued:kept result user:kept model:ok DONE")
+	if withdraw(kept) == nil {
+		t.Error("a delivered message was taken back")
+	}
+}
+
 func TestAStopWaitsForTheCommandToTidyUpAndEnd(t *testing.T) {
 	r := newRig(t)
 	r.model.Script(bash("trap 'sleep 0.05; touch tidied; exit' TERM; (" + waitForGo + "; touch marker) & wait"))

@@ -47,7 +47,7 @@ func printTranscript(s *pb.Session, nodes []*pb.Node) error {
 
 	calls, delivered := map[string]*pb.ToolCall{}, map[uint32]bool{}
 	for _, node := range nodes {
-		delivered[node.GetDelivers()] = true
+		delivered[cmp.Or(node.GetDelivers(), node.GetWithdrawn())] = true
 	}
 	for _, node := range nodes {
 		for call := range node.Calls() {

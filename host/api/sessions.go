@@ -89,6 +89,15 @@ func (s *Service) GetOutput(ctx context.Context, req *apipb.GetOutputRequest) (*
 	return &apipb.GetOutputResponse{Text: text, Next: uint64(next), Size: uint64(size)}, err
 }
 
+// Withdraw takes back a queued message.
+func (s *Service) Withdraw(ctx context.Context, req *apipb.WithdrawRequest) (*apipb.WithdrawResponse, error) {
+	id, err := s.wholeID(ctx, req.GetSession())
+	if err != nil {
+		return nil, err
+	}
+	return &apipb.WithdrawResponse{}, s.Sessions.Withdraw(id, req.GetNode())
+}
+
 // Stop ends a session's run.
 func (s *Service) Stop(ctx context.Context, req *apipb.StopRequest) (*apipb.StopResponse, error) {
 	id, err := s.wholeID(ctx, req.GetSession())

@@ -95,6 +95,8 @@ func gist(node *pb.Node) (apipb.NodeKind, string) {
 	switch kind := node.GetKind().(type) {
 	case *pb.Node_Slash:
 		return apipb.NodeKind_NODE_KIND_USER, kind.Slash.Typed()
+	case *pb.Node_Withdrawn:
+		return apipb.NodeKind_NODE_KIND_NOTE, fmt.Sprintf("(message %d was taken back)", kind.Withdrawn)
 	case *pb.Node_Revision:
 		return apipb.NodeKind_NODE_KIND_NOTE, "The " + kind.Revision.GetPlugin() + " plugin changed what it remembers."
 	case *pb.Node_Message:

@@ -32,7 +32,7 @@ func (e *Equipment) Input(ctx context.Context, project, typed, literal string, a
 		return in, err
 	}
 
-	message := &pb.Message{Role: pb.Role_ROLE_USER}
+	message := &pb.Message{Role: pb.Role_ROLE_USER, LiteralSize: uint32(len(literal))}
 	in.Nodes = []*pb.Node{{Kind: &pb.Node_Message{Message: message}, Urls: urlsIn(typed)}}
 	text := typed
 	if strings.HasPrefix(typed, "/") || strings.Contains(typed, "@") {

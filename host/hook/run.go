@@ -22,7 +22,7 @@ func (s Set) Input(ctx context.Context, message *pb.Message) error {
 		if outcome.Text == nil || outcome.GetText() == text {
 			continue
 		}
-		message.Typed = "" // The transcript shows what the model got.
+		message.Typed, message.LiteralSize = "", 0 // The transcript shows what the model got.
 		message.Parts = slices.DeleteFunc(message.GetParts(), func(part *pb.Part) bool { return part.GetImage() == nil })
 		if strings.TrimSpace(outcome.GetText()) != "" {
 			message.Parts = slices.Insert(message.GetParts(), 0, pb.TextPart(outcome.GetText()))

@@ -26,7 +26,7 @@ type Trap struct {
 // Detected says what is watched for rather than prevented.
 var Detected = []string{
 	"a new git hook, in a folder that is not protected or did not exist",
-	"a new commondir, .git file or link that points git elsewhere",
+	"a new file or link that sends git to another folder for its settings and hooks",
 	"git settings that could run a program, in a new config or a nested repository",
 	"a command left in the plan of an unfinished rebase",
 	"a .env file that you make or replace while a command runs: it is covered within milliseconds, and its lines are kept out of that command's result",

@@ -152,7 +152,7 @@ func (e *errand) outcome(c *memory.Context, budget memory.Budget) *pb.Node {
 
 var causes = map[pb.Occasion]string{
 	pb.Occasion_OCCASION_THRESHOLD: "The window was filling.",
-	pb.Occasion_OCCASION_MANUAL:    "You asked for it.",
+	pb.Occasion_OCCASION_MANUAL:    "You started it.",
 	pb.Occasion_OCCASION_LAG:       "The summary caught up with an earlier cut.",
 }
 

@@ -27,7 +27,9 @@ func (in Input) asks() bool { return in.Again || in.message() != nil }
 func (in Input) message() *pb.Message { return in.Nodes[0].GetMessage() }
 
 func (in Input) queuedNode(delivery pb.Delivery) *pb.Node {
-	return &pb.Node{Kind: &pb.Node_Queued{Queued: &pb.Queued{Text: in.Typed, Delivery: delivery, Images: slices.Collect(in.message().Images())}}}
+	return &pb.Node{Kind: &pb.Node_Queued{Queued: &pb.Queued{
+		Text: in.Typed, LiteralSize: in.message().GetLiteralSize(), Delivery: delivery, Images: slices.Collect(in.message().Images()),
+	}}}
 }
 
 // check refuses an input that can't start the run.
@@ -87,6 +89,19 @@ func (r *run) add(node *pb.Node, in *Input) bool {
 	if r.journal.append(node); in != nil {
 		r.queue = append(r.queue, &queued{*in, node})
 	}
+	return true
+}
+
+// withdraw reports whether the node was still in the queue.
+func (r *run) withdraw(node uint32) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	at := slices.IndexFunc(r.queue, func(q *queued) bool { return q.node.GetId() == node })
+	if at < 0 || r.ending {
+		return false
+	}
+	r.queue = slices.Delete(r.queue, at, at+1)
+	r.journal.append(&pb.Node{Kind: &pb.Node_Withdrawn{Withdrawn: node}})
 	return true
 }
 

@@ -169,6 +169,15 @@ func (s *Sessions) Interrupt(id string) {
 	}
 }
 
+// Withdraw takes a message out of the queue of the session's run.
+func (s *Sessions) Withdraw(id string, node uint32) error {
+	r := s.running(id)
+	if r == nil || !r.withdraw(node) {
+		return pb.BadRequestf("That message can't be taken back: it is no longer waiting, or another Skep is running the session.")
+	}
+	return r.journal.sync()
+}
+
 // Stop ends the session's run, if it has one, and waits until it has.
 func (s *Sessions) Stop(ctx context.Context, id string) error {
 	r := s.running(id)

@@ -245,7 +245,9 @@ type Message struct {
 	// What the user typed, where the text is a template or a skill that it named.
 	Typed string `protobuf:"bytes,6,opt,name=typed,proto3" json:"typed,omitempty"`
 	// The plugin whose slash command sent this in the user's name.
-	Plugin        string `protobuf:"bytes,7,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	Plugin string `protobuf:"bytes,7,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	// How many bytes at the end of the text, and of `typed`, joined it as they were: attached files, or piped input.
+	LiteralSize   uint32 `protobuf:"varint,8,opt,name=literal_size,json=literalSize,proto3" json:"literal_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -327,6 +329,13 @@ func (x *Message) GetPlugin() string {
 		return x.Plugin
 	}
 	return ""
+}
+
+func (x *Message) GetLiteralSize() uint32 {
+	if x != nil {
+		return x.LiteralSize
+	}
+	return 0
 }
 
 type Part struct {
@@ -1087,7 +1096,7 @@ var File_sdk_pb_message_proto protoreflect.FileDescriptor
 
 const file_sdk_pb_message_proto_rawDesc = "" +
 	"\n" +
-	"\x14sdk/pb/message.proto\x12\askep.v1\x1a\x17sdk/pb/checkpoint.proto\x1a\x17sdk/pb/permission.proto\"\xe4\x01\n" +
+	"\x14sdk/pb/message.proto\x12\askep.v1\x1a\x17sdk/pb/checkpoint.proto\x1a\x17sdk/pb/permission.proto\"\x87\x02\n" +
 	"\aMessage\x12!\n" +
 	"\x04role\x18\x01 \x01(\x0e2\r.skep.v1.RoleR\x04role\x12#\n" +
 	"\x05parts\x18\x02 \x03(\v2\r.skep.v1.PartR\x05parts\x12\x14\n" +
@@ -1095,7 +1104,8 @@ const file_sdk_pb_message_proto_rawDesc = "" +
 	"\x04stop\x18\x04 \x01(\x0e2\x13.skep.v1.StopReasonR\x04stop\x12$\n" +
 	"\x05usage\x18\x05 \x01(\v2\x0e.skep.v1.UsageR\x05usage\x12\x14\n" +
 	"\x05typed\x18\x06 \x01(\tR\x05typed\x12\x16\n" +
-	"\x06plugin\x18\a \x01(\tR\x06plugin\"\xe7\x01\n" +
+	"\x06plugin\x18\a \x01(\tR\x06plugin\x12!\n" +
+	"\fliteral_size\x18\b \x01(\rR\vliteralSize\"\xe7\x01\n" +
 	"\x04Part\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12/\n" +
 	"\bthinking\x18\x02 \x01(\v2\x11.skep.v1.ThinkingH\x00R\bthinking\x120\n" +

@@ -695,6 +695,7 @@ type Node struct {
 	//	*Node_Turn
 	//	*Node_Revision
 	//	*Node_PluginNotice
+	//	*Node_Withdrawn
 	Kind isNode_Kind `protobuf_oneof:"kind"`
 	// The Queued node that this message or call of the user's delivers, if any.
 	Delivers uint32 `protobuf:"varint,9,opt,name=delivers,proto3" json:"delivers,omitempty"`
@@ -924,6 +925,15 @@ func (x *Node) GetPluginNotice() *PluginNotice {
 	return nil
 }
 
+func (x *Node) GetWithdrawn() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Withdrawn); ok {
+			return x.Withdrawn
+		}
+	}
+	return 0
+}
+
 func (x *Node) GetDelivers() uint32 {
 	if x != nil {
 		return x.Delivers
@@ -1022,6 +1032,11 @@ type Node_PluginNotice struct {
 	PluginNotice *PluginNotice `protobuf:"bytes,22,opt,name=plugin_notice,json=pluginNotice,proto3,oneof"`
 }
 
+type Node_Withdrawn struct {
+	// A Queued node that the user took back.
+	Withdrawn uint32 `protobuf:"varint,24,opt,name=withdrawn,proto3,oneof"`
+}
+
 func (*Node_Message) isNode_Kind() {}
 
 func (*Node_Prompt) isNode_Kind() {}
@@ -1057,6 +1072,8 @@ func (*Node_Turn) isNode_Kind() {}
 func (*Node_Revision) isNode_Kind() {}
 
 func (*Node_PluginNotice) isNode_Kind() {}
+
+func (*Node_Withdrawn) isNode_Kind() {}
 
 // A Mark is in the log, but on no path: nothing follows it, and it doesn't become the head.
 // Its node's parent is what it is about, or zero if that is the session.
@@ -1742,10 +1759,12 @@ func (x *RunEnd) GetError() *Error {
 // Queued is a message sent during a run. The model sees it once a later node delivers it.
 // If the run is stopped, fails or is interrupted first, it is never delivered.
 type Queued struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	Delivery      Delivery               `protobuf:"varint,2,opt,name=delivery,proto3,enum=skep.v1.Delivery" json:"delivery,omitempty"`
-	Images        []*Image               `protobuf:"bytes,3,rep,name=images,proto3" json:"images,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Text     string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Delivery Delivery               `protobuf:"varint,2,opt,name=delivery,proto3,enum=skep.v1.Delivery" json:"delivery,omitempty"`
+	Images   []*Image               `protobuf:"bytes,3,rep,name=images,proto3" json:"images,omitempty"`
+	// As in Message.
+	LiteralSize   uint32 `protobuf:"varint,4,opt,name=literal_size,json=literalSize,proto3" json:"literal_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1799,6 +1818,13 @@ func (x *Queued) GetImages() []*Image {
 		return x.Images
 	}
 	return nil
+}
+
+func (x *Queued) GetLiteralSize() uint32 {
+	if x != nil {
+		return x.LiteralSize
+	}
+	return 0
 }
 
 // An Event is a committed node, or live progress that is not stored.
@@ -2415,7 +2441,7 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"TotalUsage\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\x04R\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x01(\x04R\x06output\x12\x12\n" +
-	"\x04cost\x18\x03 \x01(\x01R\x04cost\"\x90\a\n" +
+	"\x04cost\x18\x03 \x01(\x01R\x04cost\"\xb0\a\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\rR\x06parent\x12.\n" +
@@ -2440,7 +2466,8 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x05slash\x18\x13 \x01(\v2\x12.skep.v1.SlashCallH\x00R\x05slash\x12#\n" +
 	"\x04turn\x18\x14 \x01(\v2\r.skep.v1.TurnH\x00R\x04turn\x12/\n" +
 	"\brevision\x18\x15 \x01(\v2\x11.skep.v1.RevisionH\x00R\brevision\x12<\n" +
-	"\rplugin_notice\x18\x16 \x01(\v2\x15.skep.v1.PluginNoticeH\x00R\fpluginNotice\x12\x1a\n" +
+	"\rplugin_notice\x18\x16 \x01(\v2\x15.skep.v1.PluginNoticeH\x00R\fpluginNotice\x12\x1e\n" +
+	"\twithdrawn\x18\x18 \x01(\rH\x00R\twithdrawn\x12\x1a\n" +
 	"\bdelivers\x18\t \x01(\rR\bdelivers\x12\x12\n" +
 	"\x04urls\x18\x17 \x03(\tR\x04urlsB\x06\n" +
 	"\x04kind\"\xf2\x02\n" +
@@ -2498,11 +2525,12 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x05model\x18\x04 \x01(\tR\x05model\"W\n" +
 	"\x06RunEnd\x12'\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x11.skep.v1.RunStateR\x05state\x12$\n" +
-	"\x05error\x18\x02 \x01(\v2\x0e.skep.v1.ErrorR\x05error\"s\n" +
+	"\x05error\x18\x02 \x01(\v2\x0e.skep.v1.ErrorR\x05error\"\x96\x01\n" +
 	"\x06Queued\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12-\n" +
 	"\bdelivery\x18\x02 \x01(\x0e2\x11.skep.v1.DeliveryR\bdelivery\x12&\n" +
-	"\x06images\x18\x03 \x03(\v2\x0e.skep.v1.ImageR\x06images\"\xbd\x04\n" +
+	"\x06images\x18\x03 \x03(\v2\x0e.skep.v1.ImageR\x06images\x12!\n" +
+	"\fliteral_size\x18\x04 \x01(\rR\vliteralSize\"\xbd\x04\n" +
 	"\x05Event\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12#\n" +
 	"\x04node\x18\x02 \x01(\v2\r.skep.v1.NodeH\x00R\x04node\x12&\n" +
@@ -2712,6 +2740,7 @@ func file_sdk_pb_session_proto_init() {
 		(*Node_Turn)(nil),
 		(*Node_Revision)(nil),
 		(*Node_PluginNotice)(nil),
+		(*Node_Withdrawn)(nil),
 	}
 	file_sdk_pb_session_proto_msgTypes[5].OneofWrappers = []any{
 		(*Mark_Head)(nil),

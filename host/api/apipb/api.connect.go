@@ -74,6 +74,8 @@ const (
 	SkepServiceGetOutputProcedure = "/skep.api.v1.SkepService/GetOutput"
 	// SkepServiceSendProcedure is the fully-qualified name of the SkepService's Send RPC.
 	SkepServiceSendProcedure = "/skep.api.v1.SkepService/Send"
+	// SkepServiceWithdrawProcedure is the fully-qualified name of the SkepService's Withdraw RPC.
+	SkepServiceWithdrawProcedure = "/skep.api.v1.SkepService/Withdraw"
 	// SkepServiceStopProcedure is the fully-qualified name of the SkepService's Stop RPC.
 	SkepServiceStopProcedure = "/skep.api.v1.SkepService/Stop"
 	// SkepServiceWatchProcedure is the fully-qualified name of the SkepService's Watch RPC.
@@ -184,6 +186,8 @@ type SkepServiceClient interface {
 	// Send starts a run, or queues the message if one is under way.
 	// It returns once the message is committed.
 	Send(context.Context, *SendRequest) (*SendResponse, error)
+	// Withdraw takes a message out of a run's queue, unless it has been delivered.
+	Withdraw(context.Context, *WithdrawRequest) (*WithdrawResponse, error)
 	// Stop returns once the run has ended.
 	Stop(context.Context, *StopRequest) (*StopResponse, error)
 	// Watch is a client's one stream. Its first response comes at once.
@@ -366,6 +370,12 @@ func NewSkepServiceClient(httpClient connect.HTTPClient, baseURL string, opts ..
 			httpClient,
 			baseURL+SkepServiceSendProcedure,
 			connect.WithSchema(skepServiceMethods.ByName("Send")),
+			connect.WithClientOptions(opts...),
+		),
+		withdraw: connect.NewClient[WithdrawRequest, WithdrawResponse](
+			httpClient,
+			baseURL+SkepServiceWithdrawProcedure,
+			connect.WithSchema(skepServiceMethods.ByName("Withdraw")),
 			connect.WithClientOptions(opts...),
 		),
 		stop: connect.NewClient[StopRequest, StopResponse](
@@ -584,6 +594,7 @@ type skepServiceClient struct {
 	getImage        *connect.Client[GetImageRequest, GetImageResponse]
 	getOutput       *connect.Client[GetOutputRequest, GetOutputResponse]
 	send            *connect.Client[SendRequest, SendResponse]
+	withdraw        *connect.Client[WithdrawRequest, WithdrawResponse]
 	stop            *connect.Client[StopRequest, StopResponse]
 	watch           *connect.Client[WatchRequest, WatchResponse]
 	getTree         *connect.Client[GetTreeRequest, GetTreeResponse]
@@ -783,6 +794,15 @@ func (c *skepServiceClient) GetOutput(ctx context.Context, req *GetOutputRequest
 // Send calls skep.api.v1.SkepService.Send.
 func (c *skepServiceClient) Send(ctx context.Context, req *SendRequest) (*SendResponse, error) {
 	response, err := c.send.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Withdraw calls skep.api.v1.SkepService.Withdraw.
+func (c *skepServiceClient) Withdraw(ctx context.Context, req *WithdrawRequest) (*WithdrawResponse, error) {
+	response, err := c.withdraw.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -1112,6 +1132,8 @@ type SkepServiceHandler interface {
 	// Send starts a run, or queues the message if one is under way.
 	// It returns once the message is committed.
 	Send(context.Context, *SendRequest) (*SendResponse, error)
+	// Withdraw takes a message out of a run's queue, unless it has been delivered.
+	Withdraw(context.Context, *WithdrawRequest) (*WithdrawResponse, error)
 	// Stop returns once the run has ended.
 	Stop(context.Context, *StopRequest) (*StopResponse, error)
 	// Watch is a client's one stream. Its first response comes at once.
@@ -1290,6 +1312,12 @@ func NewSkepServiceHandler(svc SkepServiceHandler, opts ...connect.HandlerOption
 		SkepServiceSendProcedure,
 		svc.Send,
 		connect.WithSchema(skepServiceMethods.ByName("Send")),
+		connect.WithHandlerOptions(opts...),
+	)
+	skepServiceWithdrawHandler := connect.NewUnaryHandlerSimple(
+		SkepServiceWithdrawProcedure,
+		svc.Withdraw,
+		connect.WithSchema(skepServiceMethods.ByName("Withdraw")),
 		connect.WithHandlerOptions(opts...),
 	)
 	skepServiceStopHandler := connect.NewUnaryHandlerSimple(
@@ -1524,6 +1552,8 @@ func NewSkepServiceHandler(svc SkepServiceHandler, opts ...connect.HandlerOption
 			skepServiceGetOutputHandler.ServeHTTP(w, r)
 		case SkepServiceSendProcedure:
 			skepServiceSendHandler.ServeHTTP(w, r)
+		case SkepServiceWithdrawProcedure:
+			skepServiceWithdrawHandler.ServeHTTP(w, r)
 		case SkepServiceStopProcedure:
 			skepServiceStopHandler.ServeHTTP(w, r)
 		case SkepServiceWatchProcedure:
@@ -1671,6 +1701,10 @@ func (UnimplementedSkepServiceHandler) GetOutput(context.Context, *GetOutputRequ
 
 func (UnimplementedSkepServiceHandler) Send(context.Context, *SendRequest) (*SendResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.Send is not implemented"))
+}
+
+func (UnimplementedSkepServiceHandler) Withdraw(context.Context, *WithdrawRequest) (*WithdrawResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("skep.api.v1.SkepService.Withdraw is not implemented"))
 }
 
 func (UnimplementedSkepServiceHandler) Stop(context.Context, *StopRequest) (*StopResponse, error) {

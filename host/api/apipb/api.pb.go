@@ -1152,6 +1152,95 @@ func (x *SendResponse) GetAfter() uint32 {
 	return 0
 }
 
+type WithdrawRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// A Queued node.
+	Node          uint32 `protobuf:"varint,2,opt,name=node,proto3" json:"node,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WithdrawRequest) Reset() {
+	*x = WithdrawRequest{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WithdrawRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WithdrawRequest) ProtoMessage() {}
+
+func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WithdrawRequest.ProtoReflect.Descriptor instead.
+func (*WithdrawRequest) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *WithdrawRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *WithdrawRequest) GetNode() uint32 {
+	if x != nil {
+		return x.Node
+	}
+	return 0
+}
+
+type WithdrawResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WithdrawResponse) Reset() {
+	*x = WithdrawResponse{}
+	mi := &file_host_api_apipb_api_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WithdrawResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WithdrawResponse) ProtoMessage() {}
+
+func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_host_api_apipb_api_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WithdrawResponse.ProtoReflect.Descriptor instead.
+func (*WithdrawResponse) Descriptor() ([]byte, []int) {
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{19}
+}
+
 type StopRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -1161,7 +1250,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[18]
+	mi := &file_host_api_apipb_api_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1173,7 +1262,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[18]
+	mi := &file_host_api_apipb_api_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1186,7 +1275,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{18}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *StopRequest) GetSession() string {
@@ -1204,7 +1293,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[19]
+	mi := &file_host_api_apipb_api_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1216,7 +1305,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[19]
+	mi := &file_host_api_apipb_api_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1229,7 +1318,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{19}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{21}
 }
 
 type WatchRequest struct {
@@ -1244,7 +1333,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[20]
+	mi := &file_host_api_apipb_api_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1256,7 +1345,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[20]
+	mi := &file_host_api_apipb_api_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1269,7 +1358,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{20}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *WatchRequest) GetSession() string {
@@ -1297,7 +1386,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[21]
+	mi := &file_host_api_apipb_api_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1309,7 +1398,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[21]
+	mi := &file_host_api_apipb_api_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1322,7 +1411,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{21}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *WatchResponse) GetEvents() []*pb.Event {
@@ -1352,7 +1441,7 @@ type AnswerRequest struct {
 
 func (x *AnswerRequest) Reset() {
 	*x = AnswerRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[22]
+	mi := &file_host_api_apipb_api_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1364,7 +1453,7 @@ func (x *AnswerRequest) String() string {
 func (*AnswerRequest) ProtoMessage() {}
 
 func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[22]
+	mi := &file_host_api_apipb_api_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1377,7 +1466,7 @@ func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
 func (*AnswerRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{22}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AnswerRequest) GetSession() string {
@@ -1416,7 +1505,7 @@ type AnswerResponse struct {
 
 func (x *AnswerResponse) Reset() {
 	*x = AnswerResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[23]
+	mi := &file_host_api_apipb_api_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1428,7 +1517,7 @@ func (x *AnswerResponse) String() string {
 func (*AnswerResponse) ProtoMessage() {}
 
 func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[23]
+	mi := &file_host_api_apipb_api_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1441,7 +1530,7 @@ func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerResponse.ProtoReflect.Descriptor instead.
 func (*AnswerResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{23}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{25}
 }
 
 type RunCommandRequest struct {
@@ -1456,7 +1545,7 @@ type RunCommandRequest struct {
 
 func (x *RunCommandRequest) Reset() {
 	*x = RunCommandRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[24]
+	mi := &file_host_api_apipb_api_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1468,7 +1557,7 @@ func (x *RunCommandRequest) String() string {
 func (*RunCommandRequest) ProtoMessage() {}
 
 func (x *RunCommandRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[24]
+	mi := &file_host_api_apipb_api_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,7 +1570,7 @@ func (x *RunCommandRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCommandRequest.ProtoReflect.Descriptor instead.
 func (*RunCommandRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{24}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RunCommandRequest) GetSession() string {
@@ -1516,7 +1605,7 @@ type RunCommandResponse struct {
 
 func (x *RunCommandResponse) Reset() {
 	*x = RunCommandResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[25]
+	mi := &file_host_api_apipb_api_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1617,7 @@ func (x *RunCommandResponse) String() string {
 func (*RunCommandResponse) ProtoMessage() {}
 
 func (x *RunCommandResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[25]
+	mi := &file_host_api_apipb_api_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1630,7 @@ func (x *RunCommandResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCommandResponse.ProtoReflect.Descriptor instead.
 func (*RunCommandResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{25}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RunCommandResponse) GetAfter() uint32 {
@@ -1567,7 +1656,7 @@ type ListPortsRequest struct {
 
 func (x *ListPortsRequest) Reset() {
 	*x = ListPortsRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[26]
+	mi := &file_host_api_apipb_api_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1579,7 +1668,7 @@ func (x *ListPortsRequest) String() string {
 func (*ListPortsRequest) ProtoMessage() {}
 
 func (x *ListPortsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[26]
+	mi := &file_host_api_apipb_api_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1592,7 +1681,7 @@ func (x *ListPortsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPortsRequest.ProtoReflect.Descriptor instead.
 func (*ListPortsRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{26}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListPortsRequest) GetSession() string {
@@ -1611,7 +1700,7 @@ type ListPortsResponse struct {
 
 func (x *ListPortsResponse) Reset() {
 	*x = ListPortsResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[27]
+	mi := &file_host_api_apipb_api_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1623,7 +1712,7 @@ func (x *ListPortsResponse) String() string {
 func (*ListPortsResponse) ProtoMessage() {}
 
 func (x *ListPortsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[27]
+	mi := &file_host_api_apipb_api_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1636,7 +1725,7 @@ func (x *ListPortsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPortsResponse.ProtoReflect.Descriptor instead.
 func (*ListPortsResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{27}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListPortsResponse) GetPorts() []uint32 {
@@ -1656,7 +1745,7 @@ type PreviewRequest struct {
 
 func (x *PreviewRequest) Reset() {
 	*x = PreviewRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[28]
+	mi := &file_host_api_apipb_api_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1668,7 +1757,7 @@ func (x *PreviewRequest) String() string {
 func (*PreviewRequest) ProtoMessage() {}
 
 func (x *PreviewRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[28]
+	mi := &file_host_api_apipb_api_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1681,7 +1770,7 @@ func (x *PreviewRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewRequest.ProtoReflect.Descriptor instead.
 func (*PreviewRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{28}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *PreviewRequest) GetSession() string {
@@ -1707,7 +1796,7 @@ type PreviewResponse struct {
 
 func (x *PreviewResponse) Reset() {
 	*x = PreviewResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[29]
+	mi := &file_host_api_apipb_api_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1719,7 +1808,7 @@ func (x *PreviewResponse) String() string {
 func (*PreviewResponse) ProtoMessage() {}
 
 func (x *PreviewResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[29]
+	mi := &file_host_api_apipb_api_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1732,7 +1821,7 @@ func (x *PreviewResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewResponse.ProtoReflect.Descriptor instead.
 func (*PreviewResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{29}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *PreviewResponse) GetUrl() string {
@@ -1753,7 +1842,7 @@ type ListPermissionsRequest struct {
 
 func (x *ListPermissionsRequest) Reset() {
 	*x = ListPermissionsRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[30]
+	mi := &file_host_api_apipb_api_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1765,7 +1854,7 @@ func (x *ListPermissionsRequest) String() string {
 func (*ListPermissionsRequest) ProtoMessage() {}
 
 func (x *ListPermissionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[30]
+	mi := &file_host_api_apipb_api_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1778,7 +1867,7 @@ func (x *ListPermissionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPermissionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPermissionsRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{30}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListPermissionsRequest) GetProject() string {
@@ -1809,7 +1898,7 @@ type ListPermissionsResponse struct {
 
 func (x *ListPermissionsResponse) Reset() {
 	*x = ListPermissionsResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[31]
+	mi := &file_host_api_apipb_api_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1821,7 +1910,7 @@ func (x *ListPermissionsResponse) String() string {
 func (*ListPermissionsResponse) ProtoMessage() {}
 
 func (x *ListPermissionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[31]
+	mi := &file_host_api_apipb_api_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1834,7 +1923,7 @@ func (x *ListPermissionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPermissionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPermissionsResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{31}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListPermissionsResponse) GetHolders() []*Holder {
@@ -1880,7 +1969,7 @@ type AllowRequest struct {
 
 func (x *AllowRequest) Reset() {
 	*x = AllowRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[32]
+	mi := &file_host_api_apipb_api_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1892,7 +1981,7 @@ func (x *AllowRequest) String() string {
 func (*AllowRequest) ProtoMessage() {}
 
 func (x *AllowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[32]
+	mi := &file_host_api_apipb_api_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1905,7 +1994,7 @@ func (x *AllowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllowRequest.ProtoReflect.Descriptor instead.
 func (*AllowRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{32}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *AllowRequest) GetProject() string {
@@ -1950,7 +2039,7 @@ type AllowResponse struct {
 
 func (x *AllowResponse) Reset() {
 	*x = AllowResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[33]
+	mi := &file_host_api_apipb_api_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1962,7 +2051,7 @@ func (x *AllowResponse) String() string {
 func (*AllowResponse) ProtoMessage() {}
 
 func (x *AllowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[33]
+	mi := &file_host_api_apipb_api_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1975,7 +2064,7 @@ func (x *AllowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllowResponse.ProtoReflect.Descriptor instead.
 func (*AllowResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{33}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *AllowResponse) GetPermission() *pb.Permission {
@@ -2009,7 +2098,7 @@ type RevokeRequest struct {
 
 func (x *RevokeRequest) Reset() {
 	*x = RevokeRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[34]
+	mi := &file_host_api_apipb_api_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2021,7 +2110,7 @@ func (x *RevokeRequest) String() string {
 func (*RevokeRequest) ProtoMessage() {}
 
 func (x *RevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[34]
+	mi := &file_host_api_apipb_api_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2034,7 +2123,7 @@ func (x *RevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeRequest.ProtoReflect.Descriptor instead.
 func (*RevokeRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{34}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *RevokeRequest) GetProject() string {
@@ -2059,7 +2148,7 @@ type RevokeResponse struct {
 
 func (x *RevokeResponse) Reset() {
 	*x = RevokeResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[35]
+	mi := &file_host_api_apipb_api_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2071,7 +2160,7 @@ func (x *RevokeResponse) String() string {
 func (*RevokeResponse) ProtoMessage() {}
 
 func (x *RevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[35]
+	mi := &file_host_api_apipb_api_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2084,7 +2173,7 @@ func (x *RevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeResponse.ProtoReflect.Descriptor instead.
 func (*RevokeResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{35}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{37}
 }
 
 type TrustRequest struct {
@@ -2098,7 +2187,7 @@ type TrustRequest struct {
 
 func (x *TrustRequest) Reset() {
 	*x = TrustRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[36]
+	mi := &file_host_api_apipb_api_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2110,7 +2199,7 @@ func (x *TrustRequest) String() string {
 func (*TrustRequest) ProtoMessage() {}
 
 func (x *TrustRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[36]
+	mi := &file_host_api_apipb_api_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2123,7 +2212,7 @@ func (x *TrustRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrustRequest.ProtoReflect.Descriptor instead.
 func (*TrustRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{36}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *TrustRequest) GetProject() string {
@@ -2148,7 +2237,7 @@ type TrustResponse struct {
 
 func (x *TrustResponse) Reset() {
 	*x = TrustResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[37]
+	mi := &file_host_api_apipb_api_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2160,7 +2249,7 @@ func (x *TrustResponse) String() string {
 func (*TrustResponse) ProtoMessage() {}
 
 func (x *TrustResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[37]
+	mi := &file_host_api_apipb_api_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2173,7 +2262,7 @@ func (x *TrustResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrustResponse.ProtoReflect.Descriptor instead.
 func (*TrustResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{37}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{39}
 }
 
 type ListAuditRequest struct {
@@ -2188,7 +2277,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[38]
+	mi := &file_host_api_apipb_api_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2200,7 +2289,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[38]
+	mi := &file_host_api_apipb_api_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2213,7 +2302,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{38}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ListAuditRequest) GetProject() string {
@@ -2240,7 +2329,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[39]
+	mi := &file_host_api_apipb_api_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2252,7 +2341,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[39]
+	mi := &file_host_api_apipb_api_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2265,7 +2354,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{39}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ListAuditResponse) GetEntries() []*pb.AuditEntry {
@@ -2301,7 +2390,7 @@ type Holder struct {
 
 func (x *Holder) Reset() {
 	*x = Holder{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[40]
+	mi := &file_host_api_apipb_api_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2313,7 +2402,7 @@ func (x *Holder) String() string {
 func (*Holder) ProtoMessage() {}
 
 func (x *Holder) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[40]
+	mi := &file_host_api_apipb_api_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2326,7 +2415,7 @@ func (x *Holder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holder.ProtoReflect.Descriptor instead.
 func (*Holder) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{40}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Holder) GetName() string {
@@ -2428,7 +2517,7 @@ type Reach struct {
 
 func (x *Reach) Reset() {
 	*x = Reach{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[41]
+	mi := &file_host_api_apipb_api_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2440,7 +2529,7 @@ func (x *Reach) String() string {
 func (*Reach) ProtoMessage() {}
 
 func (x *Reach) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[41]
+	mi := &file_host_api_apipb_api_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2453,7 +2542,7 @@ func (x *Reach) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reach.ProtoReflect.Descriptor instead.
 func (*Reach) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{41}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Reach) GetName() string {
@@ -2494,7 +2583,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[42]
+	mi := &file_host_api_apipb_api_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2506,7 +2595,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[42]
+	mi := &file_host_api_apipb_api_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2519,7 +2608,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{42}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Gap) GetBoundary() string {
@@ -2555,7 +2644,7 @@ type FileAccess struct {
 
 func (x *FileAccess) Reset() {
 	*x = FileAccess{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[43]
+	mi := &file_host_api_apipb_api_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2567,7 +2656,7 @@ func (x *FileAccess) String() string {
 func (*FileAccess) ProtoMessage() {}
 
 func (x *FileAccess) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[43]
+	mi := &file_host_api_apipb_api_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2580,7 +2669,7 @@ func (x *FileAccess) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileAccess.ProtoReflect.Descriptor instead.
 func (*FileAccess) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{43}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *FileAccess) GetWhat() string {
@@ -2635,7 +2724,7 @@ type DoctorRequest struct {
 
 func (x *DoctorRequest) Reset() {
 	*x = DoctorRequest{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[44]
+	mi := &file_host_api_apipb_api_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2647,7 +2736,7 @@ func (x *DoctorRequest) String() string {
 func (*DoctorRequest) ProtoMessage() {}
 
 func (x *DoctorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[44]
+	mi := &file_host_api_apipb_api_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2660,7 +2749,7 @@ func (x *DoctorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoctorRequest.ProtoReflect.Descriptor instead.
 func (*DoctorRequest) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{44}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *DoctorRequest) GetProject() string {
@@ -2679,7 +2768,7 @@ type DoctorResponse struct {
 
 func (x *DoctorResponse) Reset() {
 	*x = DoctorResponse{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[45]
+	mi := &file_host_api_apipb_api_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2691,7 +2780,7 @@ func (x *DoctorResponse) String() string {
 func (*DoctorResponse) ProtoMessage() {}
 
 func (x *DoctorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[45]
+	mi := &file_host_api_apipb_api_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2704,7 +2793,7 @@ func (x *DoctorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoctorResponse.ProtoReflect.Descriptor instead.
 func (*DoctorResponse) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{45}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *DoctorResponse) GetChecks() []*Check {
@@ -2726,7 +2815,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_host_api_apipb_api_proto_msgTypes[46]
+	mi := &file_host_api_apipb_api_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2738,7 +2827,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_host_api_apipb_api_proto_msgTypes[46]
+	mi := &file_host_api_apipb_api_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2751,7 +2840,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{46}
+	return file_host_api_apipb_api_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Check) GetName() string {
@@ -2855,7 +2944,11 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\bworktree\x18\x14 \x01(\bR\bworktree\">\n" +
 	"\fSendResponse\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x14\n" +
-	"\x05after\x18\x02 \x01(\rR\x05after\"'\n" +
+	"\x05after\x18\x02 \x01(\rR\x05after\"?\n" +
+	"\x0fWithdrawRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\rR\x04node\"\x12\n" +
+	"\x10WithdrawResponse\"'\n" +
 	"\vStopRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\"\x0e\n" +
 	"\fStopResponse\">\n" +
@@ -2963,7 +3056,7 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"\x05Check\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12(\n" +
-	"\aproblem\x18\x03 \x01(\v2\x0e.skep.v1.ErrorR\aproblem2\xd9\x1d\n" +
+	"\aproblem\x18\x03 \x01(\v2\x0e.skep.v1.ErrorR\aproblem2\xa2\x1e\n" +
 	"\vSkepService\x12M\n" +
 	"\n" +
 	"ListModels\x12\x1e.skep.api.v1.ListModelsRequest\x1a\x1f.skep.api.v1.ListModelsResponse\x12S\n" +
@@ -2986,7 +3079,8 @@ const file_host_api_apipb_api_proto_rawDesc = "" +
 	"GetSession\x12\x1e.skep.api.v1.GetSessionRequest\x1a\x1f.skep.api.v1.GetSessionResponse\x12G\n" +
 	"\bGetImage\x12\x1c.skep.api.v1.GetImageRequest\x1a\x1d.skep.api.v1.GetImageResponse\x12J\n" +
 	"\tGetOutput\x12\x1d.skep.api.v1.GetOutputRequest\x1a\x1e.skep.api.v1.GetOutputResponse\x12;\n" +
-	"\x04Send\x12\x18.skep.api.v1.SendRequest\x1a\x19.skep.api.v1.SendResponse\x12;\n" +
+	"\x04Send\x12\x18.skep.api.v1.SendRequest\x1a\x19.skep.api.v1.SendResponse\x12G\n" +
+	"\bWithdraw\x12\x1c.skep.api.v1.WithdrawRequest\x1a\x1d.skep.api.v1.WithdrawResponse\x12;\n" +
 	"\x04Stop\x12\x18.skep.api.v1.StopRequest\x1a\x19.skep.api.v1.StopResponse\x12@\n" +
 	"\x05Watch\x12\x19.skep.api.v1.WatchRequest\x1a\x1a.skep.api.v1.WatchResponse0\x01\x12D\n" +
 	"\aGetTree\x12\x1b.skep.api.v1.GetTreeRequest\x1a\x1c.skep.api.v1.GetTreeResponse\x12;\n" +
@@ -3034,7 +3128,7 @@ func file_host_api_apipb_api_proto_rawDescGZIP() []byte {
 	return file_host_api_apipb_api_proto_rawDescData
 }
 
-var file_host_api_apipb_api_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
+var file_host_api_apipb_api_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
 var file_host_api_apipb_api_proto_goTypes = []any{
 	(*ListFoldersRequest)(nil),      // 0: skep.api.v1.ListFoldersRequest
 	(*ListFoldersResponse)(nil),     // 1: skep.api.v1.ListFoldersResponse
@@ -3054,246 +3148,250 @@ var file_host_api_apipb_api_proto_goTypes = []any{
 	(*GetOutputResponse)(nil),       // 15: skep.api.v1.GetOutputResponse
 	(*SendRequest)(nil),             // 16: skep.api.v1.SendRequest
 	(*SendResponse)(nil),            // 17: skep.api.v1.SendResponse
-	(*StopRequest)(nil),             // 18: skep.api.v1.StopRequest
-	(*StopResponse)(nil),            // 19: skep.api.v1.StopResponse
-	(*WatchRequest)(nil),            // 20: skep.api.v1.WatchRequest
-	(*WatchResponse)(nil),           // 21: skep.api.v1.WatchResponse
-	(*AnswerRequest)(nil),           // 22: skep.api.v1.AnswerRequest
-	(*AnswerResponse)(nil),          // 23: skep.api.v1.AnswerResponse
-	(*RunCommandRequest)(nil),       // 24: skep.api.v1.RunCommandRequest
-	(*RunCommandResponse)(nil),      // 25: skep.api.v1.RunCommandResponse
-	(*ListPortsRequest)(nil),        // 26: skep.api.v1.ListPortsRequest
-	(*ListPortsResponse)(nil),       // 27: skep.api.v1.ListPortsResponse
-	(*PreviewRequest)(nil),          // 28: skep.api.v1.PreviewRequest
-	(*PreviewResponse)(nil),         // 29: skep.api.v1.PreviewResponse
-	(*ListPermissionsRequest)(nil),  // 30: skep.api.v1.ListPermissionsRequest
-	(*ListPermissionsResponse)(nil), // 31: skep.api.v1.ListPermissionsResponse
-	(*AllowRequest)(nil),            // 32: skep.api.v1.AllowRequest
-	(*AllowResponse)(nil),           // 33: skep.api.v1.AllowResponse
-	(*RevokeRequest)(nil),           // 34: skep.api.v1.RevokeRequest
-	(*RevokeResponse)(nil),          // 35: skep.api.v1.RevokeResponse
-	(*TrustRequest)(nil),            // 36: skep.api.v1.TrustRequest
-	(*TrustResponse)(nil),           // 37: skep.api.v1.TrustResponse
-	(*ListAuditRequest)(nil),        // 38: skep.api.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),       // 39: skep.api.v1.ListAuditResponse
-	(*Holder)(nil),                  // 40: skep.api.v1.Holder
-	(*Reach)(nil),                   // 41: skep.api.v1.Reach
-	(*Gap)(nil),                     // 42: skep.api.v1.Gap
-	(*FileAccess)(nil),              // 43: skep.api.v1.FileAccess
-	(*DoctorRequest)(nil),           // 44: skep.api.v1.DoctorRequest
-	(*DoctorResponse)(nil),          // 45: skep.api.v1.DoctorResponse
-	(*Check)(nil),                   // 46: skep.api.v1.Check
-	nil,                             // 47: skep.api.v1.AnswerRequest.ValuesEntry
-	(pb.Mode)(0),                    // 48: skep.v1.Mode
-	(*pb.Error)(nil),                // 49: skep.v1.Error
-	(*pb.Session)(nil),              // 50: skep.v1.Session
-	(*pb.Node)(nil),                 // 51: skep.v1.Node
-	(*pb.RunStart)(nil),             // 52: skep.v1.RunStart
-	(pb.Delivery)(0),                // 53: skep.v1.Delivery
-	(*pb.Image)(nil),                // 54: skep.v1.Image
-	(pb.ThinkingLevel)(0),           // 55: skep.v1.ThinkingLevel
-	(*pb.Event)(nil),                // 56: skep.v1.Event
-	(pb.Choice)(0),                  // 57: skep.v1.Choice
-	(*pb.Grant)(nil),                // 58: skep.v1.Grant
-	(*pb.Permission)(nil),           // 59: skep.v1.Permission
-	(*pb.AuditEntry)(nil),           // 60: skep.v1.AuditEntry
-	(*ListModelsRequest)(nil),       // 61: skep.api.v1.ListModelsRequest
-	(*EnableModelsRequest)(nil),     // 62: skep.api.v1.EnableModelsRequest
-	(*ListProvidersRequest)(nil),    // 63: skep.api.v1.ListProvidersRequest
-	(*SetKeyRequest)(nil),           // 64: skep.api.v1.SetKeyRequest
-	(*AddServerRequest)(nil),        // 65: skep.api.v1.AddServerRequest
-	(*SignInRequest)(nil),           // 66: skep.api.v1.SignInRequest
-	(*AwaitSignInRequest)(nil),      // 67: skep.api.v1.AwaitSignInRequest
-	(*SignOutRequest)(nil),          // 68: skep.api.v1.SignOutRequest
-	(*GetSettingsRequest)(nil),      // 69: skep.api.v1.GetSettingsRequest
-	(*SetSettingRequest)(nil),       // 70: skep.api.v1.SetSettingRequest
-	(*OpenFileRequest)(nil),         // 71: skep.api.v1.OpenFileRequest
-	(*GetTreeRequest)(nil),          // 72: skep.api.v1.GetTreeRequest
-	(*MoveRequest)(nil),             // 73: skep.api.v1.MoveRequest
-	(*MarkRequest)(nil),             // 74: skep.api.v1.MarkRequest
-	(*ForkRequest)(nil),             // 75: skep.api.v1.ForkRequest
-	(*DeleteSessionRequest)(nil),    // 76: skep.api.v1.DeleteSessionRequest
-	(*SearchRequest)(nil),           // 77: skep.api.v1.SearchRequest
-	(*ExportRequest)(nil),           // 78: skep.api.v1.ExportRequest
-	(*ImportRequest)(nil),           // 79: skep.api.v1.ImportRequest
-	(*RewindRequest)(nil),           // 80: skep.api.v1.RewindRequest
-	(*GetContextRequest)(nil),       // 81: skep.api.v1.GetContextRequest
-	(*CompareRequest)(nil),          // 82: skep.api.v1.CompareRequest
-	(*SetStrategyRequest)(nil),      // 83: skep.api.v1.SetStrategyRequest
-	(*SettleRequest)(nil),           // 84: skep.api.v1.SettleRequest
-	(*ListJobsRequest)(nil),         // 85: skep.api.v1.ListJobsRequest
-	(*ReadJobRequest)(nil),          // 86: skep.api.v1.ReadJobRequest
-	(*StopJobRequest)(nil),          // 87: skep.api.v1.StopJobRequest
-	(*GetTerminalRequest)(nil),      // 88: skep.api.v1.GetTerminalRequest
-	(*StartTerminalRequest)(nil),    // 89: skep.api.v1.StartTerminalRequest
-	(*ReadTerminalRequest)(nil),     // 90: skep.api.v1.ReadTerminalRequest
-	(*WriteTerminalRequest)(nil),    // 91: skep.api.v1.WriteTerminalRequest
-	(*ListModelsResponse)(nil),      // 92: skep.api.v1.ListModelsResponse
-	(*EnableModelsResponse)(nil),    // 93: skep.api.v1.EnableModelsResponse
-	(*ListProvidersResponse)(nil),   // 94: skep.api.v1.ListProvidersResponse
-	(*SetKeyResponse)(nil),          // 95: skep.api.v1.SetKeyResponse
-	(*AddServerResponse)(nil),       // 96: skep.api.v1.AddServerResponse
-	(*SignInResponse)(nil),          // 97: skep.api.v1.SignInResponse
-	(*AwaitSignInResponse)(nil),     // 98: skep.api.v1.AwaitSignInResponse
-	(*SignOutResponse)(nil),         // 99: skep.api.v1.SignOutResponse
-	(*GetSettingsResponse)(nil),     // 100: skep.api.v1.GetSettingsResponse
-	(*SetSettingResponse)(nil),      // 101: skep.api.v1.SetSettingResponse
-	(*OpenFileResponse)(nil),        // 102: skep.api.v1.OpenFileResponse
-	(*GetTreeResponse)(nil),         // 103: skep.api.v1.GetTreeResponse
-	(*MoveResponse)(nil),            // 104: skep.api.v1.MoveResponse
-	(*MarkResponse)(nil),            // 105: skep.api.v1.MarkResponse
-	(*ForkResponse)(nil),            // 106: skep.api.v1.ForkResponse
-	(*DeleteSessionResponse)(nil),   // 107: skep.api.v1.DeleteSessionResponse
-	(*SearchResponse)(nil),          // 108: skep.api.v1.SearchResponse
-	(*ExportResponse)(nil),          // 109: skep.api.v1.ExportResponse
-	(*ImportResponse)(nil),          // 110: skep.api.v1.ImportResponse
-	(*RewindResponse)(nil),          // 111: skep.api.v1.RewindResponse
-	(*GetContextResponse)(nil),      // 112: skep.api.v1.GetContextResponse
-	(*CompareResponse)(nil),         // 113: skep.api.v1.CompareResponse
-	(*SetStrategyResponse)(nil),     // 114: skep.api.v1.SetStrategyResponse
-	(*SettleResponse)(nil),          // 115: skep.api.v1.SettleResponse
-	(*ListJobsResponse)(nil),        // 116: skep.api.v1.ListJobsResponse
-	(*ReadJobResponse)(nil),         // 117: skep.api.v1.ReadJobResponse
-	(*StopJobResponse)(nil),         // 118: skep.api.v1.StopJobResponse
-	(*GetTerminalResponse)(nil),     // 119: skep.api.v1.GetTerminalResponse
-	(*StartTerminalResponse)(nil),   // 120: skep.api.v1.StartTerminalResponse
-	(*ReadTerminalResponse)(nil),    // 121: skep.api.v1.ReadTerminalResponse
-	(*WriteTerminalResponse)(nil),   // 122: skep.api.v1.WriteTerminalResponse
+	(*WithdrawRequest)(nil),         // 18: skep.api.v1.WithdrawRequest
+	(*WithdrawResponse)(nil),        // 19: skep.api.v1.WithdrawResponse
+	(*StopRequest)(nil),             // 20: skep.api.v1.StopRequest
+	(*StopResponse)(nil),            // 21: skep.api.v1.StopResponse
+	(*WatchRequest)(nil),            // 22: skep.api.v1.WatchRequest
+	(*WatchResponse)(nil),           // 23: skep.api.v1.WatchResponse
+	(*AnswerRequest)(nil),           // 24: skep.api.v1.AnswerRequest
+	(*AnswerResponse)(nil),          // 25: skep.api.v1.AnswerResponse
+	(*RunCommandRequest)(nil),       // 26: skep.api.v1.RunCommandRequest
+	(*RunCommandResponse)(nil),      // 27: skep.api.v1.RunCommandResponse
+	(*ListPortsRequest)(nil),        // 28: skep.api.v1.ListPortsRequest
+	(*ListPortsResponse)(nil),       // 29: skep.api.v1.ListPortsResponse
+	(*PreviewRequest)(nil),          // 30: skep.api.v1.PreviewRequest
+	(*PreviewResponse)(nil),         // 31: skep.api.v1.PreviewResponse
+	(*ListPermissionsRequest)(nil),  // 32: skep.api.v1.ListPermissionsRequest
+	(*ListPermissionsResponse)(nil), // 33: skep.api.v1.ListPermissionsResponse
+	(*AllowRequest)(nil),            // 34: skep.api.v1.AllowRequest
+	(*AllowResponse)(nil),           // 35: skep.api.v1.AllowResponse
+	(*RevokeRequest)(nil),           // 36: skep.api.v1.RevokeRequest
+	(*RevokeResponse)(nil),          // 37: skep.api.v1.RevokeResponse
+	(*TrustRequest)(nil),            // 38: skep.api.v1.TrustRequest
+	(*TrustResponse)(nil),           // 39: skep.api.v1.TrustResponse
+	(*ListAuditRequest)(nil),        // 40: skep.api.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),       // 41: skep.api.v1.ListAuditResponse
+	(*Holder)(nil),                  // 42: skep.api.v1.Holder
+	(*Reach)(nil),                   // 43: skep.api.v1.Reach
+	(*Gap)(nil),                     // 44: skep.api.v1.Gap
+	(*FileAccess)(nil),              // 45: skep.api.v1.FileAccess
+	(*DoctorRequest)(nil),           // 46: skep.api.v1.DoctorRequest
+	(*DoctorResponse)(nil),          // 47: skep.api.v1.DoctorResponse
+	(*Check)(nil),                   // 48: skep.api.v1.Check
+	nil,                             // 49: skep.api.v1.AnswerRequest.ValuesEntry
+	(pb.Mode)(0),                    // 50: skep.v1.Mode
+	(*pb.Error)(nil),                // 51: skep.v1.Error
+	(*pb.Session)(nil),              // 52: skep.v1.Session
+	(*pb.Node)(nil),                 // 53: skep.v1.Node
+	(*pb.RunStart)(nil),             // 54: skep.v1.RunStart
+	(pb.Delivery)(0),                // 55: skep.v1.Delivery
+	(*pb.Image)(nil),                // 56: skep.v1.Image
+	(pb.ThinkingLevel)(0),           // 57: skep.v1.ThinkingLevel
+	(*pb.Event)(nil),                // 58: skep.v1.Event
+	(pb.Choice)(0),                  // 59: skep.v1.Choice
+	(*pb.Grant)(nil),                // 60: skep.v1.Grant
+	(*pb.Permission)(nil),           // 61: skep.v1.Permission
+	(*pb.AuditEntry)(nil),           // 62: skep.v1.AuditEntry
+	(*ListModelsRequest)(nil),       // 63: skep.api.v1.ListModelsRequest
+	(*EnableModelsRequest)(nil),     // 64: skep.api.v1.EnableModelsRequest
+	(*ListProvidersRequest)(nil),    // 65: skep.api.v1.ListProvidersRequest
+	(*SetKeyRequest)(nil),           // 66: skep.api.v1.SetKeyRequest
+	(*AddServerRequest)(nil),        // 67: skep.api.v1.AddServerRequest
+	(*SignInRequest)(nil),           // 68: skep.api.v1.SignInRequest
+	(*AwaitSignInRequest)(nil),      // 69: skep.api.v1.AwaitSignInRequest
+	(*SignOutRequest)(nil),          // 70: skep.api.v1.SignOutRequest
+	(*GetSettingsRequest)(nil),      // 71: skep.api.v1.GetSettingsRequest
+	(*SetSettingRequest)(nil),       // 72: skep.api.v1.SetSettingRequest
+	(*OpenFileRequest)(nil),         // 73: skep.api.v1.OpenFileRequest
+	(*GetTreeRequest)(nil),          // 74: skep.api.v1.GetTreeRequest
+	(*MoveRequest)(nil),             // 75: skep.api.v1.MoveRequest
+	(*MarkRequest)(nil),             // 76: skep.api.v1.MarkRequest
+	(*ForkRequest)(nil),             // 77: skep.api.v1.ForkRequest
+	(*DeleteSessionRequest)(nil),    // 78: skep.api.v1.DeleteSessionRequest
+	(*SearchRequest)(nil),           // 79: skep.api.v1.SearchRequest
+	(*ExportRequest)(nil),           // 80: skep.api.v1.ExportRequest
+	(*ImportRequest)(nil),           // 81: skep.api.v1.ImportRequest
+	(*RewindRequest)(nil),           // 82: skep.api.v1.RewindRequest
+	(*GetContextRequest)(nil),       // 83: skep.api.v1.GetContextRequest
+	(*CompareRequest)(nil),          // 84: skep.api.v1.CompareRequest
+	(*SetStrategyRequest)(nil),      // 85: skep.api.v1.SetStrategyRequest
+	(*SettleRequest)(nil),           // 86: skep.api.v1.SettleRequest
+	(*ListJobsRequest)(nil),         // 87: skep.api.v1.ListJobsRequest
+	(*ReadJobRequest)(nil),          // 88: skep.api.v1.ReadJobRequest
+	(*StopJobRequest)(nil),          // 89: skep.api.v1.StopJobRequest
+	(*GetTerminalRequest)(nil),      // 90: skep.api.v1.GetTerminalRequest
+	(*StartTerminalRequest)(nil),    // 91: skep.api.v1.StartTerminalRequest
+	(*ReadTerminalRequest)(nil),     // 92: skep.api.v1.ReadTerminalRequest
+	(*WriteTerminalRequest)(nil),    // 93: skep.api.v1.WriteTerminalRequest
+	(*ListModelsResponse)(nil),      // 94: skep.api.v1.ListModelsResponse
+	(*EnableModelsResponse)(nil),    // 95: skep.api.v1.EnableModelsResponse
+	(*ListProvidersResponse)(nil),   // 96: skep.api.v1.ListProvidersResponse
+	(*SetKeyResponse)(nil),          // 97: skep.api.v1.SetKeyResponse
+	(*AddServerResponse)(nil),       // 98: skep.api.v1.AddServerResponse
+	(*SignInResponse)(nil),          // 99: skep.api.v1.SignInResponse
+	(*AwaitSignInResponse)(nil),     // 100: skep.api.v1.AwaitSignInResponse
+	(*SignOutResponse)(nil),         // 101: skep.api.v1.SignOutResponse
+	(*GetSettingsResponse)(nil),     // 102: skep.api.v1.GetSettingsResponse
+	(*SetSettingResponse)(nil),      // 103: skep.api.v1.SetSettingResponse
+	(*OpenFileResponse)(nil),        // 104: skep.api.v1.OpenFileResponse
+	(*GetTreeResponse)(nil),         // 105: skep.api.v1.GetTreeResponse
+	(*MoveResponse)(nil),            // 106: skep.api.v1.MoveResponse
+	(*MarkResponse)(nil),            // 107: skep.api.v1.MarkResponse
+	(*ForkResponse)(nil),            // 108: skep.api.v1.ForkResponse
+	(*DeleteSessionResponse)(nil),   // 109: skep.api.v1.DeleteSessionResponse
+	(*SearchResponse)(nil),          // 110: skep.api.v1.SearchResponse
+	(*ExportResponse)(nil),          // 111: skep.api.v1.ExportResponse
+	(*ImportResponse)(nil),          // 112: skep.api.v1.ImportResponse
+	(*RewindResponse)(nil),          // 113: skep.api.v1.RewindResponse
+	(*GetContextResponse)(nil),      // 114: skep.api.v1.GetContextResponse
+	(*CompareResponse)(nil),         // 115: skep.api.v1.CompareResponse
+	(*SetStrategyResponse)(nil),     // 116: skep.api.v1.SetStrategyResponse
+	(*SettleResponse)(nil),          // 117: skep.api.v1.SettleResponse
+	(*ListJobsResponse)(nil),        // 118: skep.api.v1.ListJobsResponse
+	(*ReadJobResponse)(nil),         // 119: skep.api.v1.ReadJobResponse
+	(*StopJobResponse)(nil),         // 120: skep.api.v1.StopJobResponse
+	(*GetTerminalResponse)(nil),     // 121: skep.api.v1.GetTerminalResponse
+	(*StartTerminalResponse)(nil),   // 122: skep.api.v1.StartTerminalResponse
+	(*ReadTerminalResponse)(nil),    // 123: skep.api.v1.ReadTerminalResponse
+	(*WriteTerminalResponse)(nil),   // 124: skep.api.v1.WriteTerminalResponse
 }
 var file_host_api_apipb_api_proto_depIdxs = []int32{
 	4,   // 0: skep.api.v1.OpenProjectResponse.request:type_name -> skep.api.v1.ProjectRequest
-	48,  // 1: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
+	50,  // 1: skep.api.v1.OpenProjectResponse.mode:type_name -> skep.v1.Mode
 	7,   // 2: skep.api.v1.ListResourcesResponse.resources:type_name -> skep.api.v1.Resource
-	49,  // 3: skep.api.v1.ListResourcesResponse.problems:type_name -> skep.v1.Error
-	50,  // 4: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
-	50,  // 5: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
-	51,  // 6: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
-	52,  // 7: skep.api.v1.GetSessionResponse.choices:type_name -> skep.v1.RunStart
-	53,  // 8: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
-	48,  // 9: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
-	54,  // 10: skep.api.v1.SendRequest.images:type_name -> skep.v1.Image
-	55,  // 11: skep.api.v1.SendRequest.thinking:type_name -> skep.v1.ThinkingLevel
-	56,  // 12: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
-	57,  // 13: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
-	47,  // 14: skep.api.v1.AnswerRequest.values:type_name -> skep.api.v1.AnswerRequest.ValuesEntry
-	40,  // 15: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
-	58,  // 16: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
-	49,  // 17: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
-	59,  // 18: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
-	59,  // 19: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
-	59,  // 20: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
-	60,  // 21: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
-	43,  // 22: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
-	41,  // 23: skep.api.v1.Holder.network:type_name -> skep.api.v1.Reach
-	41,  // 24: skep.api.v1.Holder.secrets:type_name -> skep.api.v1.Reach
-	42,  // 25: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
-	41,  // 26: skep.api.v1.Holder.receives:type_name -> skep.api.v1.Reach
-	46,  // 27: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
-	49,  // 28: skep.api.v1.Check.problem:type_name -> skep.v1.Error
-	61,  // 29: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
-	62,  // 30: skep.api.v1.SkepService.EnableModels:input_type -> skep.api.v1.EnableModelsRequest
-	63,  // 31: skep.api.v1.SkepService.ListProviders:input_type -> skep.api.v1.ListProvidersRequest
-	64,  // 32: skep.api.v1.SkepService.SetKey:input_type -> skep.api.v1.SetKeyRequest
-	65,  // 33: skep.api.v1.SkepService.AddServer:input_type -> skep.api.v1.AddServerRequest
-	66,  // 34: skep.api.v1.SkepService.SignIn:input_type -> skep.api.v1.SignInRequest
-	67,  // 35: skep.api.v1.SkepService.AwaitSignIn:input_type -> skep.api.v1.AwaitSignInRequest
-	68,  // 36: skep.api.v1.SkepService.SignOut:input_type -> skep.api.v1.SignOutRequest
+	51,  // 3: skep.api.v1.ListResourcesResponse.problems:type_name -> skep.v1.Error
+	52,  // 4: skep.api.v1.ListSessionsResponse.sessions:type_name -> skep.v1.Session
+	52,  // 5: skep.api.v1.GetSessionResponse.session:type_name -> skep.v1.Session
+	53,  // 6: skep.api.v1.GetSessionResponse.nodes:type_name -> skep.v1.Node
+	54,  // 7: skep.api.v1.GetSessionResponse.choices:type_name -> skep.v1.RunStart
+	55,  // 8: skep.api.v1.SendRequest.delivery:type_name -> skep.v1.Delivery
+	50,  // 9: skep.api.v1.SendRequest.mode:type_name -> skep.v1.Mode
+	56,  // 10: skep.api.v1.SendRequest.images:type_name -> skep.v1.Image
+	57,  // 11: skep.api.v1.SendRequest.thinking:type_name -> skep.v1.ThinkingLevel
+	58,  // 12: skep.api.v1.WatchResponse.events:type_name -> skep.v1.Event
+	59,  // 13: skep.api.v1.AnswerRequest.choice:type_name -> skep.v1.Choice
+	49,  // 14: skep.api.v1.AnswerRequest.values:type_name -> skep.api.v1.AnswerRequest.ValuesEntry
+	42,  // 15: skep.api.v1.ListPermissionsResponse.holders:type_name -> skep.api.v1.Holder
+	60,  // 16: skep.api.v1.ListPermissionsResponse.grants:type_name -> skep.v1.Grant
+	51,  // 17: skep.api.v1.ListPermissionsResponse.fallback:type_name -> skep.v1.Error
+	61,  // 18: skep.api.v1.AllowRequest.permission:type_name -> skep.v1.Permission
+	61,  // 19: skep.api.v1.AllowResponse.permission:type_name -> skep.v1.Permission
+	61,  // 20: skep.api.v1.RevokeRequest.permission:type_name -> skep.v1.Permission
+	62,  // 21: skep.api.v1.ListAuditResponse.entries:type_name -> skep.v1.AuditEntry
+	45,  // 22: skep.api.v1.Holder.files:type_name -> skep.api.v1.FileAccess
+	43,  // 23: skep.api.v1.Holder.network:type_name -> skep.api.v1.Reach
+	43,  // 24: skep.api.v1.Holder.secrets:type_name -> skep.api.v1.Reach
+	44,  // 25: skep.api.v1.Holder.gaps:type_name -> skep.api.v1.Gap
+	43,  // 26: skep.api.v1.Holder.receives:type_name -> skep.api.v1.Reach
+	48,  // 27: skep.api.v1.DoctorResponse.checks:type_name -> skep.api.v1.Check
+	51,  // 28: skep.api.v1.Check.problem:type_name -> skep.v1.Error
+	63,  // 29: skep.api.v1.SkepService.ListModels:input_type -> skep.api.v1.ListModelsRequest
+	64,  // 30: skep.api.v1.SkepService.EnableModels:input_type -> skep.api.v1.EnableModelsRequest
+	65,  // 31: skep.api.v1.SkepService.ListProviders:input_type -> skep.api.v1.ListProvidersRequest
+	66,  // 32: skep.api.v1.SkepService.SetKey:input_type -> skep.api.v1.SetKeyRequest
+	67,  // 33: skep.api.v1.SkepService.AddServer:input_type -> skep.api.v1.AddServerRequest
+	68,  // 34: skep.api.v1.SkepService.SignIn:input_type -> skep.api.v1.SignInRequest
+	69,  // 35: skep.api.v1.SkepService.AwaitSignIn:input_type -> skep.api.v1.AwaitSignInRequest
+	70,  // 36: skep.api.v1.SkepService.SignOut:input_type -> skep.api.v1.SignOutRequest
 	0,   // 37: skep.api.v1.SkepService.ListFolders:input_type -> skep.api.v1.ListFoldersRequest
 	2,   // 38: skep.api.v1.SkepService.OpenProject:input_type -> skep.api.v1.OpenProjectRequest
 	5,   // 39: skep.api.v1.SkepService.ListResources:input_type -> skep.api.v1.ListResourcesRequest
-	69,  // 40: skep.api.v1.SkepService.GetSettings:input_type -> skep.api.v1.GetSettingsRequest
-	70,  // 41: skep.api.v1.SkepService.SetSetting:input_type -> skep.api.v1.SetSettingRequest
-	71,  // 42: skep.api.v1.SkepService.OpenFile:input_type -> skep.api.v1.OpenFileRequest
+	71,  // 40: skep.api.v1.SkepService.GetSettings:input_type -> skep.api.v1.GetSettingsRequest
+	72,  // 41: skep.api.v1.SkepService.SetSetting:input_type -> skep.api.v1.SetSettingRequest
+	73,  // 42: skep.api.v1.SkepService.OpenFile:input_type -> skep.api.v1.OpenFileRequest
 	8,   // 43: skep.api.v1.SkepService.ListSessions:input_type -> skep.api.v1.ListSessionsRequest
 	10,  // 44: skep.api.v1.SkepService.GetSession:input_type -> skep.api.v1.GetSessionRequest
 	12,  // 45: skep.api.v1.SkepService.GetImage:input_type -> skep.api.v1.GetImageRequest
 	14,  // 46: skep.api.v1.SkepService.GetOutput:input_type -> skep.api.v1.GetOutputRequest
 	16,  // 47: skep.api.v1.SkepService.Send:input_type -> skep.api.v1.SendRequest
-	18,  // 48: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
-	20,  // 49: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
-	72,  // 50: skep.api.v1.SkepService.GetTree:input_type -> skep.api.v1.GetTreeRequest
-	73,  // 51: skep.api.v1.SkepService.Move:input_type -> skep.api.v1.MoveRequest
-	74,  // 52: skep.api.v1.SkepService.Mark:input_type -> skep.api.v1.MarkRequest
-	75,  // 53: skep.api.v1.SkepService.Fork:input_type -> skep.api.v1.ForkRequest
-	76,  // 54: skep.api.v1.SkepService.DeleteSession:input_type -> skep.api.v1.DeleteSessionRequest
-	77,  // 55: skep.api.v1.SkepService.Search:input_type -> skep.api.v1.SearchRequest
-	78,  // 56: skep.api.v1.SkepService.Export:input_type -> skep.api.v1.ExportRequest
-	79,  // 57: skep.api.v1.SkepService.Import:input_type -> skep.api.v1.ImportRequest
-	80,  // 58: skep.api.v1.SkepService.Rewind:input_type -> skep.api.v1.RewindRequest
-	81,  // 59: skep.api.v1.SkepService.GetContext:input_type -> skep.api.v1.GetContextRequest
-	82,  // 60: skep.api.v1.SkepService.Compare:input_type -> skep.api.v1.CompareRequest
-	83,  // 61: skep.api.v1.SkepService.SetStrategy:input_type -> skep.api.v1.SetStrategyRequest
-	84,  // 62: skep.api.v1.SkepService.Settle:input_type -> skep.api.v1.SettleRequest
-	22,  // 63: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
-	24,  // 64: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
-	26,  // 65: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
-	28,  // 66: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
-	85,  // 67: skep.api.v1.SkepService.ListJobs:input_type -> skep.api.v1.ListJobsRequest
-	86,  // 68: skep.api.v1.SkepService.ReadJob:input_type -> skep.api.v1.ReadJobRequest
-	87,  // 69: skep.api.v1.SkepService.StopJob:input_type -> skep.api.v1.StopJobRequest
-	88,  // 70: skep.api.v1.SkepService.GetTerminal:input_type -> skep.api.v1.GetTerminalRequest
-	89,  // 71: skep.api.v1.SkepService.StartTerminal:input_type -> skep.api.v1.StartTerminalRequest
-	90,  // 72: skep.api.v1.SkepService.ReadTerminal:input_type -> skep.api.v1.ReadTerminalRequest
-	91,  // 73: skep.api.v1.SkepService.WriteTerminal:input_type -> skep.api.v1.WriteTerminalRequest
-	30,  // 74: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
-	32,  // 75: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
-	34,  // 76: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
-	36,  // 77: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
-	38,  // 78: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
-	44,  // 79: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
-	92,  // 80: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
-	93,  // 81: skep.api.v1.SkepService.EnableModels:output_type -> skep.api.v1.EnableModelsResponse
-	94,  // 82: skep.api.v1.SkepService.ListProviders:output_type -> skep.api.v1.ListProvidersResponse
-	95,  // 83: skep.api.v1.SkepService.SetKey:output_type -> skep.api.v1.SetKeyResponse
-	96,  // 84: skep.api.v1.SkepService.AddServer:output_type -> skep.api.v1.AddServerResponse
-	97,  // 85: skep.api.v1.SkepService.SignIn:output_type -> skep.api.v1.SignInResponse
-	98,  // 86: skep.api.v1.SkepService.AwaitSignIn:output_type -> skep.api.v1.AwaitSignInResponse
-	99,  // 87: skep.api.v1.SkepService.SignOut:output_type -> skep.api.v1.SignOutResponse
-	1,   // 88: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
-	3,   // 89: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
-	6,   // 90: skep.api.v1.SkepService.ListResources:output_type -> skep.api.v1.ListResourcesResponse
-	100, // 91: skep.api.v1.SkepService.GetSettings:output_type -> skep.api.v1.GetSettingsResponse
-	101, // 92: skep.api.v1.SkepService.SetSetting:output_type -> skep.api.v1.SetSettingResponse
-	102, // 93: skep.api.v1.SkepService.OpenFile:output_type -> skep.api.v1.OpenFileResponse
-	9,   // 94: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
-	11,  // 95: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
-	13,  // 96: skep.api.v1.SkepService.GetImage:output_type -> skep.api.v1.GetImageResponse
-	15,  // 97: skep.api.v1.SkepService.GetOutput:output_type -> skep.api.v1.GetOutputResponse
-	17,  // 98: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
-	19,  // 99: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
-	21,  // 100: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
-	103, // 101: skep.api.v1.SkepService.GetTree:output_type -> skep.api.v1.GetTreeResponse
-	104, // 102: skep.api.v1.SkepService.Move:output_type -> skep.api.v1.MoveResponse
-	105, // 103: skep.api.v1.SkepService.Mark:output_type -> skep.api.v1.MarkResponse
-	106, // 104: skep.api.v1.SkepService.Fork:output_type -> skep.api.v1.ForkResponse
-	107, // 105: skep.api.v1.SkepService.DeleteSession:output_type -> skep.api.v1.DeleteSessionResponse
-	108, // 106: skep.api.v1.SkepService.Search:output_type -> skep.api.v1.SearchResponse
-	109, // 107: skep.api.v1.SkepService.Export:output_type -> skep.api.v1.ExportResponse
-	110, // 108: skep.api.v1.SkepService.Import:output_type -> skep.api.v1.ImportResponse
-	111, // 109: skep.api.v1.SkepService.Rewind:output_type -> skep.api.v1.RewindResponse
-	112, // 110: skep.api.v1.SkepService.GetContext:output_type -> skep.api.v1.GetContextResponse
-	113, // 111: skep.api.v1.SkepService.Compare:output_type -> skep.api.v1.CompareResponse
-	114, // 112: skep.api.v1.SkepService.SetStrategy:output_type -> skep.api.v1.SetStrategyResponse
-	115, // 113: skep.api.v1.SkepService.Settle:output_type -> skep.api.v1.SettleResponse
-	23,  // 114: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
-	25,  // 115: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
-	27,  // 116: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
-	29,  // 117: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
-	116, // 118: skep.api.v1.SkepService.ListJobs:output_type -> skep.api.v1.ListJobsResponse
-	117, // 119: skep.api.v1.SkepService.ReadJob:output_type -> skep.api.v1.ReadJobResponse
-	118, // 120: skep.api.v1.SkepService.StopJob:output_type -> skep.api.v1.StopJobResponse
-	119, // 121: skep.api.v1.SkepService.GetTerminal:output_type -> skep.api.v1.GetTerminalResponse
-	120, // 122: skep.api.v1.SkepService.StartTerminal:output_type -> skep.api.v1.StartTerminalResponse
-	121, // 123: skep.api.v1.SkepService.ReadTerminal:output_type -> skep.api.v1.ReadTerminalResponse
-	122, // 124: skep.api.v1.SkepService.WriteTerminal:output_type -> skep.api.v1.WriteTerminalResponse
-	31,  // 125: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
-	33,  // 126: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
-	35,  // 127: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
-	37,  // 128: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
-	39,  // 129: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
-	45,  // 130: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
-	80,  // [80:131] is the sub-list for method output_type
-	29,  // [29:80] is the sub-list for method input_type
+	18,  // 48: skep.api.v1.SkepService.Withdraw:input_type -> skep.api.v1.WithdrawRequest
+	20,  // 49: skep.api.v1.SkepService.Stop:input_type -> skep.api.v1.StopRequest
+	22,  // 50: skep.api.v1.SkepService.Watch:input_type -> skep.api.v1.WatchRequest
+	74,  // 51: skep.api.v1.SkepService.GetTree:input_type -> skep.api.v1.GetTreeRequest
+	75,  // 52: skep.api.v1.SkepService.Move:input_type -> skep.api.v1.MoveRequest
+	76,  // 53: skep.api.v1.SkepService.Mark:input_type -> skep.api.v1.MarkRequest
+	77,  // 54: skep.api.v1.SkepService.Fork:input_type -> skep.api.v1.ForkRequest
+	78,  // 55: skep.api.v1.SkepService.DeleteSession:input_type -> skep.api.v1.DeleteSessionRequest
+	79,  // 56: skep.api.v1.SkepService.Search:input_type -> skep.api.v1.SearchRequest
+	80,  // 57: skep.api.v1.SkepService.Export:input_type -> skep.api.v1.ExportRequest
+	81,  // 58: skep.api.v1.SkepService.Import:input_type -> skep.api.v1.ImportRequest
+	82,  // 59: skep.api.v1.SkepService.Rewind:input_type -> skep.api.v1.RewindRequest
+	83,  // 60: skep.api.v1.SkepService.GetContext:input_type -> skep.api.v1.GetContextRequest
+	84,  // 61: skep.api.v1.SkepService.Compare:input_type -> skep.api.v1.CompareRequest
+	85,  // 62: skep.api.v1.SkepService.SetStrategy:input_type -> skep.api.v1.SetStrategyRequest
+	86,  // 63: skep.api.v1.SkepService.Settle:input_type -> skep.api.v1.SettleRequest
+	24,  // 64: skep.api.v1.SkepService.Answer:input_type -> skep.api.v1.AnswerRequest
+	26,  // 65: skep.api.v1.SkepService.RunCommand:input_type -> skep.api.v1.RunCommandRequest
+	28,  // 66: skep.api.v1.SkepService.ListPorts:input_type -> skep.api.v1.ListPortsRequest
+	30,  // 67: skep.api.v1.SkepService.Preview:input_type -> skep.api.v1.PreviewRequest
+	87,  // 68: skep.api.v1.SkepService.ListJobs:input_type -> skep.api.v1.ListJobsRequest
+	88,  // 69: skep.api.v1.SkepService.ReadJob:input_type -> skep.api.v1.ReadJobRequest
+	89,  // 70: skep.api.v1.SkepService.StopJob:input_type -> skep.api.v1.StopJobRequest
+	90,  // 71: skep.api.v1.SkepService.GetTerminal:input_type -> skep.api.v1.GetTerminalRequest
+	91,  // 72: skep.api.v1.SkepService.StartTerminal:input_type -> skep.api.v1.StartTerminalRequest
+	92,  // 73: skep.api.v1.SkepService.ReadTerminal:input_type -> skep.api.v1.ReadTerminalRequest
+	93,  // 74: skep.api.v1.SkepService.WriteTerminal:input_type -> skep.api.v1.WriteTerminalRequest
+	32,  // 75: skep.api.v1.SkepService.ListPermissions:input_type -> skep.api.v1.ListPermissionsRequest
+	34,  // 76: skep.api.v1.SkepService.Allow:input_type -> skep.api.v1.AllowRequest
+	36,  // 77: skep.api.v1.SkepService.Revoke:input_type -> skep.api.v1.RevokeRequest
+	38,  // 78: skep.api.v1.SkepService.Trust:input_type -> skep.api.v1.TrustRequest
+	40,  // 79: skep.api.v1.SkepService.ListAudit:input_type -> skep.api.v1.ListAuditRequest
+	46,  // 80: skep.api.v1.SkepService.Doctor:input_type -> skep.api.v1.DoctorRequest
+	94,  // 81: skep.api.v1.SkepService.ListModels:output_type -> skep.api.v1.ListModelsResponse
+	95,  // 82: skep.api.v1.SkepService.EnableModels:output_type -> skep.api.v1.EnableModelsResponse
+	96,  // 83: skep.api.v1.SkepService.ListProviders:output_type -> skep.api.v1.ListProvidersResponse
+	97,  // 84: skep.api.v1.SkepService.SetKey:output_type -> skep.api.v1.SetKeyResponse
+	98,  // 85: skep.api.v1.SkepService.AddServer:output_type -> skep.api.v1.AddServerResponse
+	99,  // 86: skep.api.v1.SkepService.SignIn:output_type -> skep.api.v1.SignInResponse
+	100, // 87: skep.api.v1.SkepService.AwaitSignIn:output_type -> skep.api.v1.AwaitSignInResponse
+	101, // 88: skep.api.v1.SkepService.SignOut:output_type -> skep.api.v1.SignOutResponse
+	1,   // 89: skep.api.v1.SkepService.ListFolders:output_type -> skep.api.v1.ListFoldersResponse
+	3,   // 90: skep.api.v1.SkepService.OpenProject:output_type -> skep.api.v1.OpenProjectResponse
+	6,   // 91: skep.api.v1.SkepService.ListResources:output_type -> skep.api.v1.ListResourcesResponse
+	102, // 92: skep.api.v1.SkepService.GetSettings:output_type -> skep.api.v1.GetSettingsResponse
+	103, // 93: skep.api.v1.SkepService.SetSetting:output_type -> skep.api.v1.SetSettingResponse
+	104, // 94: skep.api.v1.SkepService.OpenFile:output_type -> skep.api.v1.OpenFileResponse
+	9,   // 95: skep.api.v1.SkepService.ListSessions:output_type -> skep.api.v1.ListSessionsResponse
+	11,  // 96: skep.api.v1.SkepService.GetSession:output_type -> skep.api.v1.GetSessionResponse
+	13,  // 97: skep.api.v1.SkepService.GetImage:output_type -> skep.api.v1.GetImageResponse
+	15,  // 98: skep.api.v1.SkepService.GetOutput:output_type -> skep.api.v1.GetOutputResponse
+	17,  // 99: skep.api.v1.SkepService.Send:output_type -> skep.api.v1.SendResponse
+	19,  // 100: skep.api.v1.SkepService.Withdraw:output_type -> skep.api.v1.WithdrawResponse
+	21,  // 101: skep.api.v1.SkepService.Stop:output_type -> skep.api.v1.StopResponse
+	23,  // 102: skep.api.v1.SkepService.Watch:output_type -> skep.api.v1.WatchResponse
+	105, // 103: skep.api.v1.SkepService.GetTree:output_type -> skep.api.v1.GetTreeResponse
+	106, // 104: skep.api.v1.SkepService.Move:output_type -> skep.api.v1.MoveResponse
+	107, // 105: skep.api.v1.SkepService.Mark:output_type -> skep.api.v1.MarkResponse
+	108, // 106: skep.api.v1.SkepService.Fork:output_type -> skep.api.v1.ForkResponse
+	109, // 107: skep.api.v1.SkepService.DeleteSession:output_type -> skep.api.v1.DeleteSessionResponse
+	110, // 108: skep.api.v1.SkepService.Search:output_type -> skep.api.v1.SearchResponse
+	111, // 109: skep.api.v1.SkepService.Export:output_type -> skep.api.v1.ExportResponse
+	112, // 110: skep.api.v1.SkepService.Import:output_type -> skep.api.v1.ImportResponse
+	113, // 111: skep.api.v1.SkepService.Rewind:output_type -> skep.api.v1.RewindResponse
+	114, // 112: skep.api.v1.SkepService.GetContext:output_type -> skep.api.v1.GetContextResponse
+	115, // 113: skep.api.v1.SkepService.Compare:output_type -> skep.api.v1.CompareResponse
+	116, // 114: skep.api.v1.SkepService.SetStrategy:output_type -> skep.api.v1.SetStrategyResponse
+	117, // 115: skep.api.v1.SkepService.Settle:output_type -> skep.api.v1.SettleResponse
+	25,  // 116: skep.api.v1.SkepService.Answer:output_type -> skep.api.v1.AnswerResponse
+	27,  // 117: skep.api.v1.SkepService.RunCommand:output_type -> skep.api.v1.RunCommandResponse
+	29,  // 118: skep.api.v1.SkepService.ListPorts:output_type -> skep.api.v1.ListPortsResponse
+	31,  // 119: skep.api.v1.SkepService.Preview:output_type -> skep.api.v1.PreviewResponse
+	118, // 120: skep.api.v1.SkepService.ListJobs:output_type -> skep.api.v1.ListJobsResponse
+	119, // 121: skep.api.v1.SkepService.ReadJob:output_type -> skep.api.v1.ReadJobResponse
+	120, // 122: skep.api.v1.SkepService.StopJob:output_type -> skep.api.v1.StopJobResponse
+	121, // 123: skep.api.v1.SkepService.GetTerminal:output_type -> skep.api.v1.GetTerminalResponse
+	122, // 124: skep.api.v1.SkepService.StartTerminal:output_type -> skep.api.v1.StartTerminalResponse
+	123, // 125: skep.api.v1.SkepService.ReadTerminal:output_type -> skep.api.v1.ReadTerminalResponse
+	124, // 126: skep.api.v1.SkepService.WriteTerminal:output_type -> skep.api.v1.WriteTerminalResponse
+	33,  // 127: skep.api.v1.SkepService.ListPermissions:output_type -> skep.api.v1.ListPermissionsResponse
+	35,  // 128: skep.api.v1.SkepService.Allow:output_type -> skep.api.v1.AllowResponse
+	37,  // 129: skep.api.v1.SkepService.Revoke:output_type -> skep.api.v1.RevokeResponse
+	39,  // 130: skep.api.v1.SkepService.Trust:output_type -> skep.api.v1.TrustResponse
+	41,  // 131: skep.api.v1.SkepService.ListAudit:output_type -> skep.api.v1.ListAuditResponse
+	47,  // 132: skep.api.v1.SkepService.Doctor:output_type -> skep.api.v1.DoctorResponse
+	81,  // [81:133] is the sub-list for method output_type
+	29,  // [29:81] is the sub-list for method input_type
 	29,  // [29:29] is the sub-list for extension type_name
 	29,  // [29:29] is the sub-list for extension extendee
 	0,   // [0:29] is the sub-list for field type_name
@@ -3316,7 +3414,7 @@ func file_host_api_apipb_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_host_api_apipb_api_proto_rawDesc), len(file_host_api_apipb_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   48,
+			NumMessages:   50,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -30,7 +30,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file host/api/apipb/api.proto.
  */
 export const file_host_api_apipb_api: GenFile = /*@__PURE__*/
-  fileDesc("Chhob3N0L2FwaS9hcGlwYi9hcGkucHJvdG8SC3NrZXAuYXBpLnYxIiIKEkxpc3RGb2xkZXJzUmVxdWVzdBIMCgRwYXRoGAEgASgJIkIKE0xpc3RGb2xkZXJzUmVzcG9uc2USDAoEcGF0aBgBIAEoCRIOCgZwYXJlbnQYAiABKAkSDQoFbmFtZXMYAyADKAkiIgoST3BlblByb2plY3RSZXF1ZXN0EgwKBHBhdGgYASABKAkihQEKE09wZW5Qcm9qZWN0UmVzcG9uc2USDwoHcHJvamVjdBgBIAEoCRISCgp1bmNvbmZpbmVkGAIgASgIEiwKB3JlcXVlc3QYAyABKAsyGy5za2VwLmFwaS52MS5Qcm9qZWN0UmVxdWVzdBIbCgRtb2RlGAQgASgOMg0uc2tlcC52MS5Nb2RlIj4KDlByb2plY3RSZXF1ZXN0Eg0KBWl0ZW1zGAEgAygJEgwKBGhhc2gYAiABKAkSDwoHdHJ1c3RlZBgDIAEoCCInChRMaXN0UmVzb3VyY2VzUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJImMKFUxpc3RSZXNvdXJjZXNSZXNwb25zZRIoCglyZXNvdXJjZXMYASADKAsyFS5za2VwLmFwaS52MS5SZXNvdXJjZRIgCghwcm9ibGVtcxgCIAMoCzIOLnNrZXAudjEuRXJyb3IiWgoIUmVzb3VyY2USDAoEa2luZBgBIAEoCRIPCgdjb21tYW5kGAIgASgJEhMKC2Rlc2NyaXB0aW9uGAMgASgJEgwKBGhpbnQYBCABKAkSDAoEcGF0aBgFIAEoCSI4ChNMaXN0U2Vzc2lvbnNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSEAoIYXJjaGl2ZWQYAiABKAgiOgoUTGlzdFNlc3Npb25zUmVzcG9uc2USIgoIc2Vzc2lvbnMYASADKAsyEC5za2VwLnYxLlNlc3Npb24iUAoRR2V0U2Vzc2lvblJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIMCgRsZWFmGAIgASgNEg0KBWxpbWl0GAMgASgNEg0KBWFmdGVyGAQgASgNInkKEkdldFNlc3Npb25SZXNwb25zZRIhCgdzZXNzaW9uGAEgASgLMhAuc2tlcC52MS5TZXNzaW9uEhwKBW5vZGVzGAIgAygLMg0uc2tlcC52MS5Ob2RlEiIKB2Nob2ljZXMYAyABKAsyES5za2VwLnYxLlJ1blN0YXJ0Ih8KD0dldEltYWdlUmVxdWVzdBIMCgRoYXNoGAEgASgJIiAKEEdldEltYWdlUmVzcG9uc2USDAoEZGF0YRgBIAEoDCJCChBHZXRPdXRwdXRSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDQoFd2hvbGUYAiABKAkSDgoGb2Zmc2V0GAMgASgEIj0KEUdldE91dHB1dFJlc3BvbnNlEgwKBHRleHQYASABKAkSDAoEbmV4dBgCIAEoBBIMCgRzaXplGAMgASgEItQCCgtTZW5kUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg8KB3Byb2plY3QYAiABKAkSDAoEdGV4dBgDIAEoCRINCgVtb2RlbBgEIAEoCRIjCghkZWxpdmVyeRgFIAEoDjIRLnNrZXAudjEuRGVsaXZlcnkSGwoEbW9kZRgGIAEoDjINLnNrZXAudjEuTW9kZRIQCghhdHRlbmRlZBgHIAEoCBIPCgdsaXRlcmFsGAggASgJEh4KBmltYWdlcxgJIAMoCzIOLnNrZXAudjEuSW1hZ2USKAoIdGhpbmtpbmcYCiABKA4yFi5za2VwLnYxLlRoaW5raW5nTGV2ZWwSDQoFdG9vbHMYCyADKAkSEQoJbWF4X3N0ZXBzGAwgASgNEhAKCG1heF9jb3N0GA0gASgBEhEKCWludGVycnVwdBgOIAEoCBIQCgh3b3JrdHJlZRgUIAEoCCIuCgxTZW5kUmVzcG9uc2USDwoHc2Vzc2lvbhgBIAEoCRINCgVhZnRlchgCIAEoDSIeCgtTdG9wUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJIg4KDFN0b3BSZXNwb25zZSIuCgxXYXRjaFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRINCgVhZnRlchgCIAEoDSJJCg1XYXRjaFJlc3BvbnNlEh4KBmV2ZW50cxgBIAMoCzIOLnNrZXAudjEuRXZlbnQSGAoQc2Vzc2lvbnNfY2hhbmdlZBgCIAEoCCK6AQoNQW5zd2VyUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhAKCHF1ZXN0aW9uGAIgASgJEh8KBmNob2ljZRgDIAEoDjIPLnNrZXAudjEuQ2hvaWNlEjYKBnZhbHVlcxgEIAMoCzImLnNrZXAuYXBpLnYxLkFuc3dlclJlcXVlc3QuVmFsdWVzRW50cnkaLQoLVmFsdWVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASIQCg5BbnN3ZXJSZXNwb25zZSJHChFSdW5Db21tYW5kUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIYXR0ZW5kZWQYAyABKAgiMwoSUnVuQ29tbWFuZFJlc3BvbnNlEg0KBWFmdGVyGAEgASgNEg4KBm91dHB1dBgCIAEoCSIjChBMaXN0UG9ydHNSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkiIgoRTGlzdFBvcnRzUmVzcG9uc2USDQoFcG9ydHMYASADKA0iLwoOUHJldmlld1JlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIMCgRwb3J0GAIgASgNIh4KD1ByZXZpZXdSZXNwb25zZRILCgN1cmwYASABKAkiOgoWTGlzdFBlcm1pc3Npb25zUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEg8KB3Nlc3Npb24YAiABKAkikwEKF0xpc3RQZXJtaXNzaW9uc1Jlc3BvbnNlEiQKB2hvbGRlcnMYASADKAsyEy5za2VwLmFwaS52MS5Ib2xkZXISHgoGZ3JhbnRzGAIgAygLMg4uc2tlcC52MS5HcmFudBIQCghkZXRlY3RlZBgDIAMoCRIgCghmYWxsYmFjaxgEIAEoCzIOLnNrZXAudjEuRXJyb3IibAoMQWxsb3dSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSDwoHc2Vzc2lvbhgCIAEoCRInCgpwZXJtaXNzaW9uGAMgASgLMhMuc2tlcC52MS5QZXJtaXNzaW9uEhEKCWNvbmZpcm1lZBgEIAEoCCJeCg1BbGxvd1Jlc3BvbnNlEicKCnBlcm1pc3Npb24YASABKAsyEy5za2VwLnYxLlBlcm1pc3Npb24SDwoHbWVhbmluZxgCIAEoCRITCgt1bmNvbmZpcm1lZBgDIAEoCCJJCg1SZXZva2VSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSJwoKcGVybWlzc2lvbhgCIAEoCzITLnNrZXAudjEuUGVybWlzc2lvbiIQCg5SZXZva2VSZXNwb25zZSItCgxUcnVzdFJlcXVlc3QSDwoHcHJvamVjdBgBIAEoCRIMCgRoYXNoGAIgASgJIg8KDVRydXN0UmVzcG9uc2UiMgoQTGlzdEF1ZGl0UmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEg0KBWxpbWl0GAIgASgNIjkKEUxpc3RBdWRpdFJlc3BvbnNlEiQKB2VudHJpZXMYASADKAsyEy5za2VwLnYxLkF1ZGl0RW50cnkirAIKBkhvbGRlchIMCgRuYW1lGAEgASgJEgwKBGhhc2gYAiABKAkSDgoGcnVubmVyGAMgASgJEg0KBXRvb2xzGAQgAygJEiYKBWZpbGVzGAUgAygLMhcuc2tlcC5hcGkudjEuRmlsZUFjY2VzcxIjCgduZXR3b3JrGAYgAygLMhIuc2tlcC5hcGkudjEuUmVhY2gSIwoHc2VjcmV0cxgHIAMoCzISLnNrZXAuYXBpLnYxLlJlYWNoEhAKCHByb2dyYW1zGAggAygJEg4KBmxpbWl0cxgJIAMoCRIeCgRnYXBzGAogAygLMhAuc2tlcC5hcGkudjEuR2FwEiQKCHJlY2VpdmVzGAsgAygLMhIuc2tlcC5hcGkudjEuUmVhY2gSDQoFZ3JvdXAYDCABKAkiPgoFUmVhY2gSDAoEbmFtZRgBIAEoCRIOCgZkZXRhaWwYAiABKAkSCgoCYnkYAyABKAkSCwoDb3duGAQgASgIIiUKA0dhcBIQCghib3VuZGFyeRgBIAEoCRIMCgR0ZXh0GAIgASgJImMKCkZpbGVBY2Nlc3MSDAoEd2hhdBgBIAEoCRIOCgZhY2Nlc3MYAiABKAkSDQoFcGF0aHMYAyADKAkSCgoCYnkYBCABKAkSDwoHcGFydF9vZhgFIAEoCRILCgNvd24YBiABKAgiIAoNRG9jdG9yUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJIjQKDkRvY3RvclJlc3BvbnNlEiIKBmNoZWNrcxgBIAMoCzISLnNrZXAuYXBpLnYxLkNoZWNrIkYKBUNoZWNrEgwKBG5hbWUYASABKAkSDgoGZGV0YWlsGAIgASgJEh8KB3Byb2JsZW0YAyABKAsyDi5za2VwLnYxLkVycm9yMtkdCgtTa2VwU2VydmljZRJNCgpMaXN0TW9kZWxzEh4uc2tlcC5hcGkudjEuTGlzdE1vZGVsc1JlcXVlc3QaHy5za2VwLmFwaS52MS5MaXN0TW9kZWxzUmVzcG9uc2USUwoMRW5hYmxlTW9kZWxzEiAuc2tlcC5hcGkudjEuRW5hYmxlTW9kZWxzUmVxdWVzdBohLnNrZXAuYXBpLnYxLkVuYWJsZU1vZGVsc1Jlc3BvbnNlElYKDUxpc3RQcm92aWRlcnMSIS5za2VwLmFwaS52MS5MaXN0UHJvdmlkZXJzUmVxdWVzdBoiLnNrZXAuYXBpLnYxLkxpc3RQcm92aWRlcnNSZXNwb25zZRJBCgZTZXRLZXkSGi5za2VwLmFwaS52MS5TZXRLZXlSZXF1ZXN0Ghsuc2tlcC5hcGkudjEuU2V0S2V5UmVzcG9uc2USSgoJQWRkU2VydmVyEh0uc2tlcC5hcGkudjEuQWRkU2VydmVyUmVxdWVzdBoeLnNrZXAuYXBpLnYxLkFkZFNlcnZlclJlc3BvbnNlEkEKBlNpZ25JbhIaLnNrZXAuYXBpLnYxLlNpZ25JblJlcXVlc3QaGy5za2VwLmFwaS52MS5TaWduSW5SZXNwb25zZRJQCgtBd2FpdFNpZ25JbhIfLnNrZXAuYXBpLnYxLkF3YWl0U2lnbkluUmVxdWVzdBogLnNrZXAuYXBpLnYxLkF3YWl0U2lnbkluUmVzcG9uc2USRAoHU2lnbk91dBIbLnNrZXAuYXBpLnYxLlNpZ25PdXRSZXF1ZXN0Ghwuc2tlcC5hcGkudjEuU2lnbk91dFJlc3BvbnNlElAKC0xpc3RGb2xkZXJzEh8uc2tlcC5hcGkudjEuTGlzdEZvbGRlcnNSZXF1ZXN0GiAuc2tlcC5hcGkudjEuTGlzdEZvbGRlcnNSZXNwb25zZRJQCgtPcGVuUHJvamVjdBIfLnNrZXAuYXBpLnYxLk9wZW5Qcm9qZWN0UmVxdWVzdBogLnNrZXAuYXBpLnYxLk9wZW5Qcm9qZWN0UmVzcG9uc2USVgoNTGlzdFJlc291cmNlcxIhLnNrZXAuYXBpLnYxLkxpc3RSZXNvdXJjZXNSZXF1ZXN0GiIuc2tlcC5hcGkudjEuTGlzdFJlc291cmNlc1Jlc3BvbnNlElAKC0dldFNldHRpbmdzEh8uc2tlcC5hcGkudjEuR2V0U2V0dGluZ3NSZXF1ZXN0GiAuc2tlcC5hcGkudjEuR2V0U2V0dGluZ3NSZXNwb25zZRJNCgpTZXRTZXR0aW5nEh4uc2tlcC5hcGkudjEuU2V0U2V0dGluZ1JlcXVlc3QaHy5za2VwLmFwaS52MS5TZXRTZXR0aW5nUmVzcG9uc2USRwoIT3BlbkZpbGUSHC5za2VwLmFwaS52MS5PcGVuRmlsZVJlcXVlc3QaHS5za2VwLmFwaS52MS5PcGVuRmlsZVJlc3BvbnNlElMKDExpc3RTZXNzaW9ucxIgLnNrZXAuYXBpLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS5za2VwLmFwaS52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZRJNCgpHZXRTZXNzaW9uEh4uc2tlcC5hcGkudjEuR2V0U2Vzc2lvblJlcXVlc3QaHy5za2VwLmFwaS52MS5HZXRTZXNzaW9uUmVzcG9uc2USRwoIR2V0SW1hZ2USHC5za2VwLmFwaS52MS5HZXRJbWFnZVJlcXVlc3QaHS5za2VwLmFwaS52MS5HZXRJbWFnZVJlc3BvbnNlEkoKCUdldE91dHB1dBIdLnNrZXAuYXBpLnYxLkdldE91dHB1dFJlcXVlc3QaHi5za2VwLmFwaS52MS5HZXRPdXRwdXRSZXNwb25zZRI7CgRTZW5kEhguc2tlcC5hcGkudjEuU2VuZFJlcXVlc3QaGS5za2VwLmFwaS52MS5TZW5kUmVzcG9uc2USOwoEU3RvcBIYLnNrZXAuYXBpLnYxLlN0b3BSZXF1ZXN0Ghkuc2tlcC5hcGkudjEuU3RvcFJlc3BvbnNlEkAKBVdhdGNoEhkuc2tlcC5hcGkudjEuV2F0Y2hSZXF1ZXN0Ghouc2tlcC5hcGkudjEuV2F0Y2hSZXNwb25zZTABEkQKB0dldFRyZWUSGy5za2VwLmFwaS52MS5HZXRUcmVlUmVxdWVzdBocLnNrZXAuYXBpLnYxLkdldFRyZWVSZXNwb25zZRI7CgRNb3ZlEhguc2tlcC5hcGkudjEuTW92ZVJlcXVlc3QaGS5za2VwLmFwaS52MS5Nb3ZlUmVzcG9uc2USOwoETWFyaxIYLnNrZXAuYXBpLnYxLk1hcmtSZXF1ZXN0Ghkuc2tlcC5hcGkudjEuTWFya1Jlc3BvbnNlEjsKBEZvcmsSGC5za2VwLmFwaS52MS5Gb3JrUmVxdWVzdBoZLnNrZXAuYXBpLnYxLkZvcmtSZXNwb25zZRJWCg1EZWxldGVTZXNzaW9uEiEuc2tlcC5hcGkudjEuRGVsZXRlU2Vzc2lvblJlcXVlc3QaIi5za2VwLmFwaS52MS5EZWxldGVTZXNzaW9uUmVzcG9uc2USQQoGU2VhcmNoEhouc2tlcC5hcGkudjEuU2VhcmNoUmVxdWVzdBobLnNrZXAuYXBpLnYxLlNlYXJjaFJlc3BvbnNlEkEKBkV4cG9ydBIaLnNrZXAuYXBpLnYxLkV4cG9ydFJlcXVlc3QaGy5za2VwLmFwaS52MS5FeHBvcnRSZXNwb25zZRJBCgZJbXBvcnQSGi5za2VwLmFwaS52MS5JbXBvcnRSZXF1ZXN0Ghsuc2tlcC5hcGkudjEuSW1wb3J0UmVzcG9uc2USQQoGUmV3aW5kEhouc2tlcC5hcGkudjEuUmV3aW5kUmVxdWVzdBobLnNrZXAuYXBpLnYxLlJld2luZFJlc3BvbnNlEk0KCkdldENvbnRleHQSHi5za2VwLmFwaS52MS5HZXRDb250ZXh0UmVxdWVzdBofLnNrZXAuYXBpLnYxLkdldENvbnRleHRSZXNwb25zZRJECgdDb21wYXJlEhsuc2tlcC5hcGkudjEuQ29tcGFyZVJlcXVlc3QaHC5za2VwLmFwaS52MS5Db21wYXJlUmVzcG9uc2USUAoLU2V0U3RyYXRlZ3kSHy5za2VwLmFwaS52MS5TZXRTdHJhdGVneVJlcXVlc3QaIC5za2VwLmFwaS52MS5TZXRTdHJhdGVneVJlc3BvbnNlEkEKBlNldHRsZRIaLnNrZXAuYXBpLnYxLlNldHRsZVJlcXVlc3QaGy5za2VwLmFwaS52MS5TZXR0bGVSZXNwb25zZRJBCgZBbnN3ZXISGi5za2VwLmFwaS52MS5BbnN3ZXJSZXF1ZXN0Ghsuc2tlcC5hcGkudjEuQW5zd2VyUmVzcG9uc2USTQoKUnVuQ29tbWFuZBIeLnNrZXAuYXBpLnYxLlJ1bkNvbW1hbmRSZXF1ZXN0Gh8uc2tlcC5hcGkudjEuUnVuQ29tbWFuZFJlc3BvbnNlEkoKCUxpc3RQb3J0cxIdLnNrZXAuYXBpLnYxLkxpc3RQb3J0c1JlcXVlc3QaHi5za2VwLmFwaS52MS5MaXN0UG9ydHNSZXNwb25zZRJECgdQcmV2aWV3Ehsuc2tlcC5hcGkudjEuUHJldmlld1JlcXVlc3QaHC5za2VwLmFwaS52MS5QcmV2aWV3UmVzcG9uc2USRwoITGlzdEpvYnMSHC5za2VwLmFwaS52MS5MaXN0Sm9ic1JlcXVlc3QaHS5za2VwLmFwaS52MS5MaXN0Sm9ic1Jlc3BvbnNlEkQKB1JlYWRKb2ISGy5za2VwLmFwaS52MS5SZWFkSm9iUmVxdWVzdBocLnNrZXAuYXBpLnYxLlJlYWRKb2JSZXNwb25zZRJECgdTdG9wSm9iEhsuc2tlcC5hcGkudjEuU3RvcEpvYlJlcXVlc3QaHC5za2VwLmFwaS52MS5TdG9wSm9iUmVzcG9uc2USUAoLR2V0VGVybWluYWwSHy5za2VwLmFwaS52MS5HZXRUZXJtaW5hbFJlcXVlc3QaIC5za2VwLmFwaS52MS5HZXRUZXJtaW5hbFJlc3BvbnNlElYKDVN0YXJ0VGVybWluYWwSIS5za2VwLmFwaS52MS5TdGFydFRlcm1pbmFsUmVxdWVzdBoiLnNrZXAuYXBpLnYxLlN0YXJ0VGVybWluYWxSZXNwb25zZRJTCgxSZWFkVGVybWluYWwSIC5za2VwLmFwaS52MS5SZWFkVGVybWluYWxSZXF1ZXN0GiEuc2tlcC5hcGkudjEuUmVhZFRlcm1pbmFsUmVzcG9uc2USVgoNV3JpdGVUZXJtaW5hbBIhLnNrZXAuYXBpLnYxLldyaXRlVGVybWluYWxSZXF1ZXN0GiIuc2tlcC5hcGkudjEuV3JpdGVUZXJtaW5hbFJlc3BvbnNlElwKD0xpc3RQZXJtaXNzaW9ucxIjLnNrZXAuYXBpLnYxLkxpc3RQZXJtaXNzaW9uc1JlcXVlc3QaJC5za2VwLmFwaS52MS5MaXN0UGVybWlzc2lvbnNSZXNwb25zZRI+CgVBbGxvdxIZLnNrZXAuYXBpLnYxLkFsbG93UmVxdWVzdBoaLnNrZXAuYXBpLnYxLkFsbG93UmVzcG9uc2USQQoGUmV2b2tlEhouc2tlcC5hcGkudjEuUmV2b2tlUmVxdWVzdBobLnNrZXAuYXBpLnYxLlJldm9rZVJlc3BvbnNlEj4KBVRydXN0Ehkuc2tlcC5hcGkudjEuVHJ1c3RSZXF1ZXN0Ghouc2tlcC5hcGkudjEuVHJ1c3RSZXNwb25zZRJKCglMaXN0QXVkaXQSHS5za2VwLmFwaS52MS5MaXN0QXVkaXRSZXF1ZXN0Gh4uc2tlcC5hcGkudjEuTGlzdEF1ZGl0UmVzcG9uc2USQQoGRG9jdG9yEhouc2tlcC5hcGkudjEuRG9jdG9yUmVxdWVzdBobLnNrZXAuYXBpLnYxLkRvY3RvclJlc3BvbnNlQitaKWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL2hvc3QvYXBpL2FwaXBiYgZwcm90bzM", [file_host_api_apipb_context, file_host_api_apipb_models, file_host_api_apipb_rewind, file_host_api_apipb_settings, file_host_api_apipb_terminal, file_host_api_apipb_tree, file_sdk_pb_message, file_sdk_pb_permission, file_sdk_pb_provider, file_sdk_pb_session]);
+  fileDesc("Chhob3N0L2FwaS9hcGlwYi9hcGkucHJvdG8SC3NrZXAuYXBpLnYxIiIKEkxpc3RGb2xkZXJzUmVxdWVzdBIMCgRwYXRoGAEgASgJIkIKE0xpc3RGb2xkZXJzUmVzcG9uc2USDAoEcGF0aBgBIAEoCRIOCgZwYXJlbnQYAiABKAkSDQoFbmFtZXMYAyADKAkiIgoST3BlblByb2plY3RSZXF1ZXN0EgwKBHBhdGgYASABKAkihQEKE09wZW5Qcm9qZWN0UmVzcG9uc2USDwoHcHJvamVjdBgBIAEoCRISCgp1bmNvbmZpbmVkGAIgASgIEiwKB3JlcXVlc3QYAyABKAsyGy5za2VwLmFwaS52MS5Qcm9qZWN0UmVxdWVzdBIbCgRtb2RlGAQgASgOMg0uc2tlcC52MS5Nb2RlIj4KDlByb2plY3RSZXF1ZXN0Eg0KBWl0ZW1zGAEgAygJEgwKBGhhc2gYAiABKAkSDwoHdHJ1c3RlZBgDIAEoCCInChRMaXN0UmVzb3VyY2VzUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJImMKFUxpc3RSZXNvdXJjZXNSZXNwb25zZRIoCglyZXNvdXJjZXMYASADKAsyFS5za2VwLmFwaS52MS5SZXNvdXJjZRIgCghwcm9ibGVtcxgCIAMoCzIOLnNrZXAudjEuRXJyb3IiWgoIUmVzb3VyY2USDAoEa2luZBgBIAEoCRIPCgdjb21tYW5kGAIgASgJEhMKC2Rlc2NyaXB0aW9uGAMgASgJEgwKBGhpbnQYBCABKAkSDAoEcGF0aBgFIAEoCSI4ChNMaXN0U2Vzc2lvbnNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSEAoIYXJjaGl2ZWQYAiABKAgiOgoUTGlzdFNlc3Npb25zUmVzcG9uc2USIgoIc2Vzc2lvbnMYASADKAsyEC5za2VwLnYxLlNlc3Npb24iUAoRR2V0U2Vzc2lvblJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIMCgRsZWFmGAIgASgNEg0KBWxpbWl0GAMgASgNEg0KBWFmdGVyGAQgASgNInkKEkdldFNlc3Npb25SZXNwb25zZRIhCgdzZXNzaW9uGAEgASgLMhAuc2tlcC52MS5TZXNzaW9uEhwKBW5vZGVzGAIgAygLMg0uc2tlcC52MS5Ob2RlEiIKB2Nob2ljZXMYAyABKAsyES5za2VwLnYxLlJ1blN0YXJ0Ih8KD0dldEltYWdlUmVxdWVzdBIMCgRoYXNoGAEgASgJIiAKEEdldEltYWdlUmVzcG9uc2USDAoEZGF0YRgBIAEoDCJCChBHZXRPdXRwdXRSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDQoFd2hvbGUYAiABKAkSDgoGb2Zmc2V0GAMgASgEIj0KEUdldE91dHB1dFJlc3BvbnNlEgwKBHRleHQYASABKAkSDAoEbmV4dBgCIAEoBBIMCgRzaXplGAMgASgEItQCCgtTZW5kUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg8KB3Byb2plY3QYAiABKAkSDAoEdGV4dBgDIAEoCRINCgVtb2RlbBgEIAEoCRIjCghkZWxpdmVyeRgFIAEoDjIRLnNrZXAudjEuRGVsaXZlcnkSGwoEbW9kZRgGIAEoDjINLnNrZXAudjEuTW9kZRIQCghhdHRlbmRlZBgHIAEoCBIPCgdsaXRlcmFsGAggASgJEh4KBmltYWdlcxgJIAMoCzIOLnNrZXAudjEuSW1hZ2USKAoIdGhpbmtpbmcYCiABKA4yFi5za2VwLnYxLlRoaW5raW5nTGV2ZWwSDQoFdG9vbHMYCyADKAkSEQoJbWF4X3N0ZXBzGAwgASgNEhAKCG1heF9jb3N0GA0gASgBEhEKCWludGVycnVwdBgOIAEoCBIQCgh3b3JrdHJlZRgUIAEoCCIuCgxTZW5kUmVzcG9uc2USDwoHc2Vzc2lvbhgBIAEoCRINCgVhZnRlchgCIAEoDSIwCg9XaXRoZHJhd1JlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIMCgRub2RlGAIgASgNIhIKEFdpdGhkcmF3UmVzcG9uc2UiHgoLU3RvcFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCSIOCgxTdG9wUmVzcG9uc2UiLgoMV2F0Y2hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDQoFYWZ0ZXIYAiABKA0iSQoNV2F0Y2hSZXNwb25zZRIeCgZldmVudHMYASADKAsyDi5za2VwLnYxLkV2ZW50EhgKEHNlc3Npb25zX2NoYW5nZWQYAiABKAgiugEKDUFuc3dlclJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIQCghxdWVzdGlvbhgCIAEoCRIfCgZjaG9pY2UYAyABKA4yDy5za2VwLnYxLkNob2ljZRI2CgZ2YWx1ZXMYBCADKAsyJi5za2VwLmFwaS52MS5BbnN3ZXJSZXF1ZXN0LlZhbHVlc0VudHJ5Gi0KC1ZhbHVlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiEAoOQW5zd2VyUmVzcG9uc2UiRwoRUnVuQ29tbWFuZFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhAKCGF0dGVuZGVkGAMgASgIIjMKElJ1bkNvbW1hbmRSZXNwb25zZRINCgVhZnRlchgBIAEoDRIOCgZvdXRwdXQYAiABKAkiIwoQTGlzdFBvcnRzUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJIiIKEUxpc3RQb3J0c1Jlc3BvbnNlEg0KBXBvcnRzGAEgAygNIi8KDlByZXZpZXdSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDAoEcG9ydBgCIAEoDSIeCg9QcmV2aWV3UmVzcG9uc2USCwoDdXJsGAEgASgJIjoKFkxpc3RQZXJtaXNzaW9uc1JlcXVlc3QSDwoHcHJvamVjdBgBIAEoCRIPCgdzZXNzaW9uGAIgASgJIpMBChdMaXN0UGVybWlzc2lvbnNSZXNwb25zZRIkCgdob2xkZXJzGAEgAygLMhMuc2tlcC5hcGkudjEuSG9sZGVyEh4KBmdyYW50cxgCIAMoCzIOLnNrZXAudjEuR3JhbnQSEAoIZGV0ZWN0ZWQYAyADKAkSIAoIZmFsbGJhY2sYBCABKAsyDi5za2VwLnYxLkVycm9yImwKDEFsbG93UmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEg8KB3Nlc3Npb24YAiABKAkSJwoKcGVybWlzc2lvbhgDIAEoCzITLnNrZXAudjEuUGVybWlzc2lvbhIRCgljb25maXJtZWQYBCABKAgiXgoNQWxsb3dSZXNwb25zZRInCgpwZXJtaXNzaW9uGAEgASgLMhMuc2tlcC52MS5QZXJtaXNzaW9uEg8KB21lYW5pbmcYAiABKAkSEwoLdW5jb25maXJtZWQYAyABKAgiSQoNUmV2b2tlUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEicKCnBlcm1pc3Npb24YAiABKAsyEy5za2VwLnYxLlBlcm1pc3Npb24iEAoOUmV2b2tlUmVzcG9uc2UiLQoMVHJ1c3RSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSDAoEaGFzaBgCIAEoCSIPCg1UcnVzdFJlc3BvbnNlIjIKEExpc3RBdWRpdFJlcXVlc3QSDwoHcHJvamVjdBgBIAEoCRINCgVsaW1pdBgCIAEoDSI5ChFMaXN0QXVkaXRSZXNwb25zZRIkCgdlbnRyaWVzGAEgAygLMhMuc2tlcC52MS5BdWRpdEVudHJ5IqwCCgZIb2xkZXISDAoEbmFtZRgBIAEoCRIMCgRoYXNoGAIgASgJEg4KBnJ1bm5lchgDIAEoCRINCgV0b29scxgEIAMoCRImCgVmaWxlcxgFIAMoCzIXLnNrZXAuYXBpLnYxLkZpbGVBY2Nlc3MSIwoHbmV0d29yaxgGIAMoCzISLnNrZXAuYXBpLnYxLlJlYWNoEiMKB3NlY3JldHMYByADKAsyEi5za2VwLmFwaS52MS5SZWFjaBIQCghwcm9ncmFtcxgIIAMoCRIOCgZsaW1pdHMYCSADKAkSHgoEZ2FwcxgKIAMoCzIQLnNrZXAuYXBpLnYxLkdhcBIkCghyZWNlaXZlcxgLIAMoCzISLnNrZXAuYXBpLnYxLlJlYWNoEg0KBWdyb3VwGAwgASgJIj4KBVJlYWNoEgwKBG5hbWUYASABKAkSDgoGZGV0YWlsGAIgASgJEgoKAmJ5GAMgASgJEgsKA293bhgEIAEoCCIlCgNHYXASEAoIYm91bmRhcnkYASABKAkSDAoEdGV4dBgCIAEoCSJjCgpGaWxlQWNjZXNzEgwKBHdoYXQYASABKAkSDgoGYWNjZXNzGAIgASgJEg0KBXBhdGhzGAMgAygJEgoKAmJ5GAQgASgJEg8KB3BhcnRfb2YYBSABKAkSCwoDb3duGAYgASgIIiAKDURvY3RvclJlcXVlc3QSDwoHcHJvamVjdBgBIAEoCSI0Cg5Eb2N0b3JSZXNwb25zZRIiCgZjaGVja3MYASADKAsyEi5za2VwLmFwaS52MS5DaGVjayJGCgVDaGVjaxIMCgRuYW1lGAEgASgJEg4KBmRldGFpbBgCIAEoCRIfCgdwcm9ibGVtGAMgASgLMg4uc2tlcC52MS5FcnJvcjKiHgoLU2tlcFNlcnZpY2USTQoKTGlzdE1vZGVscxIeLnNrZXAuYXBpLnYxLkxpc3RNb2RlbHNSZXF1ZXN0Gh8uc2tlcC5hcGkudjEuTGlzdE1vZGVsc1Jlc3BvbnNlElMKDEVuYWJsZU1vZGVscxIgLnNrZXAuYXBpLnYxLkVuYWJsZU1vZGVsc1JlcXVlc3QaIS5za2VwLmFwaS52MS5FbmFibGVNb2RlbHNSZXNwb25zZRJWCg1MaXN0UHJvdmlkZXJzEiEuc2tlcC5hcGkudjEuTGlzdFByb3ZpZGVyc1JlcXVlc3QaIi5za2VwLmFwaS52MS5MaXN0UHJvdmlkZXJzUmVzcG9uc2USQQoGU2V0S2V5Ehouc2tlcC5hcGkudjEuU2V0S2V5UmVxdWVzdBobLnNrZXAuYXBpLnYxLlNldEtleVJlc3BvbnNlEkoKCUFkZFNlcnZlchIdLnNrZXAuYXBpLnYxLkFkZFNlcnZlclJlcXVlc3QaHi5za2VwLmFwaS52MS5BZGRTZXJ2ZXJSZXNwb25zZRJBCgZTaWduSW4SGi5za2VwLmFwaS52MS5TaWduSW5SZXF1ZXN0Ghsuc2tlcC5hcGkudjEuU2lnbkluUmVzcG9uc2USUAoLQXdhaXRTaWduSW4SHy5za2VwLmFwaS52MS5Bd2FpdFNpZ25JblJlcXVlc3QaIC5za2VwLmFwaS52MS5Bd2FpdFNpZ25JblJlc3BvbnNlEkQKB1NpZ25PdXQSGy5za2VwLmFwaS52MS5TaWduT3V0UmVxdWVzdBocLnNrZXAuYXBpLnYxLlNpZ25PdXRSZXNwb25zZRJQCgtMaXN0Rm9sZGVycxIfLnNrZXAuYXBpLnYxLkxpc3RGb2xkZXJzUmVxdWVzdBogLnNrZXAuYXBpLnYxLkxpc3RGb2xkZXJzUmVzcG9uc2USUAoLT3BlblByb2plY3QSHy5za2VwLmFwaS52MS5PcGVuUHJvamVjdFJlcXVlc3QaIC5za2VwLmFwaS52MS5PcGVuUHJvamVjdFJlc3BvbnNlElYKDUxpc3RSZXNvdXJjZXMSIS5za2VwLmFwaS52MS5MaXN0UmVzb3VyY2VzUmVxdWVzdBoiLnNrZXAuYXBpLnYxLkxpc3RSZXNvdXJjZXNSZXNwb25zZRJQCgtHZXRTZXR0aW5ncxIfLnNrZXAuYXBpLnYxLkdldFNldHRpbmdzUmVxdWVzdBogLnNrZXAuYXBpLnYxLkdldFNldHRpbmdzUmVzcG9uc2USTQoKU2V0U2V0dGluZxIeLnNrZXAuYXBpLnYxLlNldFNldHRpbmdSZXF1ZXN0Gh8uc2tlcC5hcGkudjEuU2V0U2V0dGluZ1Jlc3BvbnNlEkcKCE9wZW5GaWxlEhwuc2tlcC5hcGkudjEuT3BlbkZpbGVSZXF1ZXN0Gh0uc2tlcC5hcGkudjEuT3BlbkZpbGVSZXNwb25zZRJTCgxMaXN0U2Vzc2lvbnMSIC5za2VwLmFwaS52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEuc2tlcC5hcGkudjEuTGlzdFNlc3Npb25zUmVzcG9uc2USTQoKR2V0U2Vzc2lvbhIeLnNrZXAuYXBpLnYxLkdldFNlc3Npb25SZXF1ZXN0Gh8uc2tlcC5hcGkudjEuR2V0U2Vzc2lvblJlc3BvbnNlEkcKCEdldEltYWdlEhwuc2tlcC5hcGkudjEuR2V0SW1hZ2VSZXF1ZXN0Gh0uc2tlcC5hcGkudjEuR2V0SW1hZ2VSZXNwb25zZRJKCglHZXRPdXRwdXQSHS5za2VwLmFwaS52MS5HZXRPdXRwdXRSZXF1ZXN0Gh4uc2tlcC5hcGkudjEuR2V0T3V0cHV0UmVzcG9uc2USOwoEU2VuZBIYLnNrZXAuYXBpLnYxLlNlbmRSZXF1ZXN0Ghkuc2tlcC5hcGkudjEuU2VuZFJlc3BvbnNlEkcKCFdpdGhkcmF3Ehwuc2tlcC5hcGkudjEuV2l0aGRyYXdSZXF1ZXN0Gh0uc2tlcC5hcGkudjEuV2l0aGRyYXdSZXNwb25zZRI7CgRTdG9wEhguc2tlcC5hcGkudjEuU3RvcFJlcXVlc3QaGS5za2VwLmFwaS52MS5TdG9wUmVzcG9uc2USQAoFV2F0Y2gSGS5za2VwLmFwaS52MS5XYXRjaFJlcXVlc3QaGi5za2VwLmFwaS52MS5XYXRjaFJlc3BvbnNlMAESRAoHR2V0VHJlZRIbLnNrZXAuYXBpLnYxLkdldFRyZWVSZXF1ZXN0Ghwuc2tlcC5hcGkudjEuR2V0VHJlZVJlc3BvbnNlEjsKBE1vdmUSGC5za2VwLmFwaS52MS5Nb3ZlUmVxdWVzdBoZLnNrZXAuYXBpLnYxLk1vdmVSZXNwb25zZRI7CgRNYXJrEhguc2tlcC5hcGkudjEuTWFya1JlcXVlc3QaGS5za2VwLmFwaS52MS5NYXJrUmVzcG9uc2USOwoERm9yaxIYLnNrZXAuYXBpLnYxLkZvcmtSZXF1ZXN0Ghkuc2tlcC5hcGkudjEuRm9ya1Jlc3BvbnNlElYKDURlbGV0ZVNlc3Npb24SIS5za2VwLmFwaS52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBoiLnNrZXAuYXBpLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZRJBCgZTZWFyY2gSGi5za2VwLmFwaS52MS5TZWFyY2hSZXF1ZXN0Ghsuc2tlcC5hcGkudjEuU2VhcmNoUmVzcG9uc2USQQoGRXhwb3J0Ehouc2tlcC5hcGkudjEuRXhwb3J0UmVxdWVzdBobLnNrZXAuYXBpLnYxLkV4cG9ydFJlc3BvbnNlEkEKBkltcG9ydBIaLnNrZXAuYXBpLnYxLkltcG9ydFJlcXVlc3QaGy5za2VwLmFwaS52MS5JbXBvcnRSZXNwb25zZRJBCgZSZXdpbmQSGi5za2VwLmFwaS52MS5SZXdpbmRSZXF1ZXN0Ghsuc2tlcC5hcGkudjEuUmV3aW5kUmVzcG9uc2USTQoKR2V0Q29udGV4dBIeLnNrZXAuYXBpLnYxLkdldENvbnRleHRSZXF1ZXN0Gh8uc2tlcC5hcGkudjEuR2V0Q29udGV4dFJlc3BvbnNlEkQKB0NvbXBhcmUSGy5za2VwLmFwaS52MS5Db21wYXJlUmVxdWVzdBocLnNrZXAuYXBpLnYxLkNvbXBhcmVSZXNwb25zZRJQCgtTZXRTdHJhdGVneRIfLnNrZXAuYXBpLnYxLlNldFN0cmF0ZWd5UmVxdWVzdBogLnNrZXAuYXBpLnYxLlNldFN0cmF0ZWd5UmVzcG9uc2USQQoGU2V0dGxlEhouc2tlcC5hcGkudjEuU2V0dGxlUmVxdWVzdBobLnNrZXAuYXBpLnYxLlNldHRsZVJlc3BvbnNlEkEKBkFuc3dlchIaLnNrZXAuYXBpLnYxLkFuc3dlclJlcXVlc3QaGy5za2VwLmFwaS52MS5BbnN3ZXJSZXNwb25zZRJNCgpSdW5Db21tYW5kEh4uc2tlcC5hcGkudjEuUnVuQ29tbWFuZFJlcXVlc3QaHy5za2VwLmFwaS52MS5SdW5Db21tYW5kUmVzcG9uc2USSgoJTGlzdFBvcnRzEh0uc2tlcC5hcGkudjEuTGlzdFBvcnRzUmVxdWVzdBoeLnNrZXAuYXBpLnYxLkxpc3RQb3J0c1Jlc3BvbnNlEkQKB1ByZXZpZXcSGy5za2VwLmFwaS52MS5QcmV2aWV3UmVxdWVzdBocLnNrZXAuYXBpLnYxLlByZXZpZXdSZXNwb25zZRJHCghMaXN0Sm9icxIcLnNrZXAuYXBpLnYxLkxpc3RKb2JzUmVxdWVzdBodLnNrZXAuYXBpLnYxLkxpc3RKb2JzUmVzcG9uc2USRAoHUmVhZEpvYhIbLnNrZXAuYXBpLnYxLlJlYWRKb2JSZXF1ZXN0Ghwuc2tlcC5hcGkudjEuUmVhZEpvYlJlc3BvbnNlEkQKB1N0b3BKb2ISGy5za2VwLmFwaS52MS5TdG9wSm9iUmVxdWVzdBocLnNrZXAuYXBpLnYxLlN0b3BKb2JSZXNwb25zZRJQCgtHZXRUZXJtaW5hbBIfLnNrZXAuYXBpLnYxLkdldFRlcm1pbmFsUmVxdWVzdBogLnNrZXAuYXBpLnYxLkdldFRlcm1pbmFsUmVzcG9uc2USVgoNU3RhcnRUZXJtaW5hbBIhLnNrZXAuYXBpLnYxLlN0YXJ0VGVybWluYWxSZXF1ZXN0GiIuc2tlcC5hcGkudjEuU3RhcnRUZXJtaW5hbFJlc3BvbnNlElMKDFJlYWRUZXJtaW5hbBIgLnNrZXAuYXBpLnYxLlJlYWRUZXJtaW5hbFJlcXVlc3QaIS5za2VwLmFwaS52MS5SZWFkVGVybWluYWxSZXNwb25zZRJWCg1Xcml0ZVRlcm1pbmFsEiEuc2tlcC5hcGkudjEuV3JpdGVUZXJtaW5hbFJlcXVlc3QaIi5za2VwLmFwaS52MS5Xcml0ZVRlcm1pbmFsUmVzcG9uc2USXAoPTGlzdFBlcm1pc3Npb25zEiMuc2tlcC5hcGkudjEuTGlzdFBlcm1pc3Npb25zUmVxdWVzdBokLnNrZXAuYXBpLnYxLkxpc3RQZXJtaXNzaW9uc1Jlc3BvbnNlEj4KBUFsbG93Ehkuc2tlcC5hcGkudjEuQWxsb3dSZXF1ZXN0Ghouc2tlcC5hcGkudjEuQWxsb3dSZXNwb25zZRJBCgZSZXZva2USGi5za2VwLmFwaS52MS5SZXZva2VSZXF1ZXN0Ghsuc2tlcC5hcGkudjEuUmV2b2tlUmVzcG9uc2USPgoFVHJ1c3QSGS5za2VwLmFwaS52MS5UcnVzdFJlcXVlc3QaGi5za2VwLmFwaS52MS5UcnVzdFJlc3BvbnNlEkoKCUxpc3RBdWRpdBIdLnNrZXAuYXBpLnYxLkxpc3RBdWRpdFJlcXVlc3QaHi5za2VwLmFwaS52MS5MaXN0QXVkaXRSZXNwb25zZRJBCgZEb2N0b3ISGi5za2VwLmFwaS52MS5Eb2N0b3JSZXF1ZXN0Ghsuc2tlcC5hcGkudjEuRG9jdG9yUmVzcG9uc2VCK1opZ2l0aHViLmNvbS9za2VwLWFnZW50L3NrZXAvaG9zdC9hcGkvYXBpcGJiBnByb3RvMw", [file_host_api_apipb_context, file_host_api_apipb_models, file_host_api_apipb_rewind, file_host_api_apipb_settings, file_host_api_apipb_terminal, file_host_api_apipb_tree, file_sdk_pb_message, file_sdk_pb_permission, file_sdk_pb_provider, file_sdk_pb_session]);
 
 /**
  * @generated from message skep.api.v1.ListFoldersRequest
@@ -605,6 +605,43 @@ export const SendResponseSchema: GenMessage<SendResponse> = /*@__PURE__*/
   messageDesc(file_host_api_apipb_api, 17);
 
 /**
+ * @generated from message skep.api.v1.WithdrawRequest
+ */
+export type WithdrawRequest = Message<"skep.api.v1.WithdrawRequest"> & {
+  /**
+   * @generated from field: string session = 1;
+   */
+  session: string;
+
+  /**
+   * A Queued node.
+   *
+   * @generated from field: uint32 node = 2;
+   */
+  node: number;
+};
+
+/**
+ * Describes the message skep.api.v1.WithdrawRequest.
+ * Use `create(WithdrawRequestSchema)` to create a new message.
+ */
+export const WithdrawRequestSchema: GenMessage<WithdrawRequest> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 18);
+
+/**
+ * @generated from message skep.api.v1.WithdrawResponse
+ */
+export type WithdrawResponse = Message<"skep.api.v1.WithdrawResponse"> & {
+};
+
+/**
+ * Describes the message skep.api.v1.WithdrawResponse.
+ * Use `create(WithdrawResponseSchema)` to create a new message.
+ */
+export const WithdrawResponseSchema: GenMessage<WithdrawResponse> = /*@__PURE__*/
+  messageDesc(file_host_api_apipb_api, 19);
+
+/**
  * @generated from message skep.api.v1.StopRequest
  */
 export type StopRequest = Message<"skep.api.v1.StopRequest"> & {
@@ -619,7 +656,7 @@ export type StopRequest = Message<"skep.api.v1.StopRequest"> & {
  * Use `create(StopRequestSchema)` to create a new message.
  */
 export const StopRequestSchema: GenMessage<StopRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 18);
+  messageDesc(file_host_api_apipb_api, 20);
 
 /**
  * @generated from message skep.api.v1.StopResponse
@@ -632,7 +669,7 @@ export type StopResponse = Message<"skep.api.v1.StopResponse"> & {
  * Use `create(StopResponseSchema)` to create a new message.
  */
 export const StopResponseSchema: GenMessage<StopResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 19);
+  messageDesc(file_host_api_apipb_api, 21);
 
 /**
  * @generated from message skep.api.v1.WatchRequest
@@ -658,7 +695,7 @@ export type WatchRequest = Message<"skep.api.v1.WatchRequest"> & {
  * Use `create(WatchRequestSchema)` to create a new message.
  */
 export const WatchRequestSchema: GenMessage<WatchRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 20);
+  messageDesc(file_host_api_apipb_api, 22);
 
 /**
  * @generated from message skep.api.v1.WatchResponse
@@ -682,7 +719,7 @@ export type WatchResponse = Message<"skep.api.v1.WatchResponse"> & {
  * Use `create(WatchResponseSchema)` to create a new message.
  */
 export const WatchResponseSchema: GenMessage<WatchResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 21);
+  messageDesc(file_host_api_apipb_api, 23);
 
 /**
  * @generated from message skep.api.v1.AnswerRequest
@@ -716,7 +753,7 @@ export type AnswerRequest = Message<"skep.api.v1.AnswerRequest"> & {
  * Use `create(AnswerRequestSchema)` to create a new message.
  */
 export const AnswerRequestSchema: GenMessage<AnswerRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 22);
+  messageDesc(file_host_api_apipb_api, 24);
 
 /**
  * @generated from message skep.api.v1.AnswerResponse
@@ -729,7 +766,7 @@ export type AnswerResponse = Message<"skep.api.v1.AnswerResponse"> & {
  * Use `create(AnswerResponseSchema)` to create a new message.
  */
 export const AnswerResponseSchema: GenMessage<AnswerResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 23);
+  messageDesc(file_host_api_apipb_api, 25);
 
 /**
  * @generated from message skep.api.v1.RunCommandRequest
@@ -758,7 +795,7 @@ export type RunCommandRequest = Message<"skep.api.v1.RunCommandRequest"> & {
  * Use `create(RunCommandRequestSchema)` to create a new message.
  */
 export const RunCommandRequestSchema: GenMessage<RunCommandRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 24);
+  messageDesc(file_host_api_apipb_api, 26);
 
 /**
  * @generated from message skep.api.v1.RunCommandResponse
@@ -782,7 +819,7 @@ export type RunCommandResponse = Message<"skep.api.v1.RunCommandResponse"> & {
  * Use `create(RunCommandResponseSchema)` to create a new message.
  */
 export const RunCommandResponseSchema: GenMessage<RunCommandResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 25);
+  messageDesc(file_host_api_apipb_api, 27);
 
 /**
  * @generated from message skep.api.v1.ListPortsRequest
@@ -799,7 +836,7 @@ export type ListPortsRequest = Message<"skep.api.v1.ListPortsRequest"> & {
  * Use `create(ListPortsRequestSchema)` to create a new message.
  */
 export const ListPortsRequestSchema: GenMessage<ListPortsRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 26);
+  messageDesc(file_host_api_apipb_api, 28);
 
 /**
  * @generated from message skep.api.v1.ListPortsResponse
@@ -816,7 +853,7 @@ export type ListPortsResponse = Message<"skep.api.v1.ListPortsResponse"> & {
  * Use `create(ListPortsResponseSchema)` to create a new message.
  */
 export const ListPortsResponseSchema: GenMessage<ListPortsResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 27);
+  messageDesc(file_host_api_apipb_api, 29);
 
 /**
  * @generated from message skep.api.v1.PreviewRequest
@@ -838,7 +875,7 @@ export type PreviewRequest = Message<"skep.api.v1.PreviewRequest"> & {
  * Use `create(PreviewRequestSchema)` to create a new message.
  */
 export const PreviewRequestSchema: GenMessage<PreviewRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 28);
+  messageDesc(file_host_api_apipb_api, 30);
 
 /**
  * @generated from message skep.api.v1.PreviewResponse
@@ -855,7 +892,7 @@ export type PreviewResponse = Message<"skep.api.v1.PreviewResponse"> & {
  * Use `create(PreviewResponseSchema)` to create a new message.
  */
 export const PreviewResponseSchema: GenMessage<PreviewResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 29);
+  messageDesc(file_host_api_apipb_api, 31);
 
 /**
  * @generated from message skep.api.v1.ListPermissionsRequest
@@ -879,7 +916,7 @@ export type ListPermissionsRequest = Message<"skep.api.v1.ListPermissionsRequest
  * Use `create(ListPermissionsRequestSchema)` to create a new message.
  */
 export const ListPermissionsRequestSchema: GenMessage<ListPermissionsRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 30);
+  messageDesc(file_host_api_apipb_api, 32);
 
 /**
  * @generated from message skep.api.v1.ListPermissionsResponse
@@ -915,7 +952,7 @@ export type ListPermissionsResponse = Message<"skep.api.v1.ListPermissionsRespon
  * Use `create(ListPermissionsResponseSchema)` to create a new message.
  */
 export const ListPermissionsResponseSchema: GenMessage<ListPermissionsResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 31);
+  messageDesc(file_host_api_apipb_api, 33);
 
 /**
  * @generated from message skep.api.v1.AllowRequest
@@ -953,7 +990,7 @@ export type AllowRequest = Message<"skep.api.v1.AllowRequest"> & {
  * Use `create(AllowRequestSchema)` to create a new message.
  */
 export const AllowRequestSchema: GenMessage<AllowRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 32);
+  messageDesc(file_host_api_apipb_api, 34);
 
 /**
  * @generated from message skep.api.v1.AllowResponse
@@ -986,7 +1023,7 @@ export type AllowResponse = Message<"skep.api.v1.AllowResponse"> & {
  * Use `create(AllowResponseSchema)` to create a new message.
  */
 export const AllowResponseSchema: GenMessage<AllowResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 33);
+  messageDesc(file_host_api_apipb_api, 35);
 
 /**
  * @generated from message skep.api.v1.RevokeRequest
@@ -1008,7 +1045,7 @@ export type RevokeRequest = Message<"skep.api.v1.RevokeRequest"> & {
  * Use `create(RevokeRequestSchema)` to create a new message.
  */
 export const RevokeRequestSchema: GenMessage<RevokeRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 34);
+  messageDesc(file_host_api_apipb_api, 36);
 
 /**
  * @generated from message skep.api.v1.RevokeResponse
@@ -1021,7 +1058,7 @@ export type RevokeResponse = Message<"skep.api.v1.RevokeResponse"> & {
  * Use `create(RevokeResponseSchema)` to create a new message.
  */
 export const RevokeResponseSchema: GenMessage<RevokeResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 35);
+  messageDesc(file_host_api_apipb_api, 37);
 
 /**
  * @generated from message skep.api.v1.TrustRequest
@@ -1045,7 +1082,7 @@ export type TrustRequest = Message<"skep.api.v1.TrustRequest"> & {
  * Use `create(TrustRequestSchema)` to create a new message.
  */
 export const TrustRequestSchema: GenMessage<TrustRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 36);
+  messageDesc(file_host_api_apipb_api, 38);
 
 /**
  * @generated from message skep.api.v1.TrustResponse
@@ -1058,7 +1095,7 @@ export type TrustResponse = Message<"skep.api.v1.TrustResponse"> & {
  * Use `create(TrustResponseSchema)` to create a new message.
  */
 export const TrustResponseSchema: GenMessage<TrustResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 37);
+  messageDesc(file_host_api_apipb_api, 39);
 
 /**
  * @generated from message skep.api.v1.ListAuditRequest
@@ -1084,7 +1121,7 @@ export type ListAuditRequest = Message<"skep.api.v1.ListAuditRequest"> & {
  * Use `create(ListAuditRequestSchema)` to create a new message.
  */
 export const ListAuditRequestSchema: GenMessage<ListAuditRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 38);
+  messageDesc(file_host_api_apipb_api, 40);
 
 /**
  * @generated from message skep.api.v1.ListAuditResponse
@@ -1103,7 +1140,7 @@ export type ListAuditResponse = Message<"skep.api.v1.ListAuditResponse"> & {
  * Use `create(ListAuditResponseSchema)` to create a new message.
  */
 export const ListAuditResponseSchema: GenMessage<ListAuditResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 39);
+  messageDesc(file_host_api_apipb_api, 41);
 
 /**
  * A Holder is a process and what it may reach.
@@ -1187,7 +1224,7 @@ export type Holder = Message<"skep.api.v1.Holder"> & {
  * Use `create(HolderSchema)` to create a new message.
  */
 export const HolderSchema: GenMessage<Holder> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 40);
+  messageDesc(file_host_api_apipb_api, 42);
 
 /**
  * A Reach is one host, secret or the like that a holder has.
@@ -1225,7 +1262,7 @@ export type Reach = Message<"skep.api.v1.Reach"> & {
  * Use `create(ReachSchema)` to create a new message.
  */
 export const ReachSchema: GenMessage<Reach> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 41);
+  messageDesc(file_host_api_apipb_api, 43);
 
 /**
  * @generated from message skep.api.v1.Gap
@@ -1247,7 +1284,7 @@ export type Gap = Message<"skep.api.v1.Gap"> & {
  * Use `create(GapSchema)` to create a new message.
  */
 export const GapSchema: GenMessage<Gap> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 42);
+  messageDesc(file_host_api_apipb_api, 44);
 
 /**
  * @generated from message skep.api.v1.FileAccess
@@ -1299,7 +1336,7 @@ export type FileAccess = Message<"skep.api.v1.FileAccess"> & {
  * Use `create(FileAccessSchema)` to create a new message.
  */
 export const FileAccessSchema: GenMessage<FileAccess> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 43);
+  messageDesc(file_host_api_apipb_api, 45);
 
 /**
  * @generated from message skep.api.v1.DoctorRequest
@@ -1318,7 +1355,7 @@ export type DoctorRequest = Message<"skep.api.v1.DoctorRequest"> & {
  * Use `create(DoctorRequestSchema)` to create a new message.
  */
 export const DoctorRequestSchema: GenMessage<DoctorRequest> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 44);
+  messageDesc(file_host_api_apipb_api, 46);
 
 /**
  * @generated from message skep.api.v1.DoctorResponse
@@ -1335,7 +1372,7 @@ export type DoctorResponse = Message<"skep.api.v1.DoctorResponse"> & {
  * Use `create(DoctorResponseSchema)` to create a new message.
  */
 export const DoctorResponseSchema: GenMessage<DoctorResponse> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 45);
+  messageDesc(file_host_api_apipb_api, 47);
 
 /**
  * @generated from message skep.api.v1.Check
@@ -1364,7 +1401,7 @@ export type Check = Message<"skep.api.v1.Check"> & {
  * Use `create(CheckSchema)` to create a new message.
  */
 export const CheckSchema: GenMessage<Check> = /*@__PURE__*/
-  messageDesc(file_host_api_apipb_api, 46);
+  messageDesc(file_host_api_apipb_api, 48);
 
 /**
  * SkepService is the one API of the window, the browser and the CLI.
@@ -1559,6 +1596,16 @@ export const SkepService: GenService<{
     methodKind: "unary";
     input: typeof SendRequestSchema;
     output: typeof SendResponseSchema;
+  },
+  /**
+   * Withdraw takes a message out of a run's queue, unless it has been delivered.
+   *
+   * @generated from rpc skep.api.v1.SkepService.Withdraw
+   */
+  withdraw: {
+    methodKind: "unary";
+    input: typeof WithdrawRequestSchema;
+    output: typeof WithdrawResponseSchema;
   },
   /**
    * Stop returns once the run has ended.
