@@ -25,10 +25,10 @@ test("an edited message starts a branch, and each branch keeps its model", async
   await world.skep("session", "name", "sizes");
   const end = /(\d+) reply: Round/.exec(await world.skep("session", "tree"))?.[1] ?? "";
   await world.skep("session", "goto", end, "--no-summary");
-  await expect(app.transcript).toHaveText("Pick a colourRed.Now a shapeRound.");
+  await expect(app.transcript).toHaveText("Pick a colourRed.Now a shape1 of 2Round.");
   await expect(app.button("Model: local/large")).toBeVisible();
   await world.skep("session", "goto", "sizes", "--no-summary");
-  await expect(app.transcript).toHaveText("Pick a colourRed.Now a sizeLarge.");
+  await expect(app.transcript).toHaveText("Pick a colourRed.Now a size2 of 2Large.");
   await expect(app.button("Model: local/small")).toBeVisible();
 });
 

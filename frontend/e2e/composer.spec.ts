@@ -131,8 +131,8 @@ test("attachments outlast a reload, and a text file is sent as it is", async ({ 
   await app.send("Why did it fail?");
   await app.finished("Seen.");
   await expect(app.transcript).not.toContainText("The end");
-  await app.button("Show the whole message").click();
-  await expect(app.transcript).toContainText("The end");
+  await app.button("build.log").click();
+  await expect(app.dialog).toContainText("The end");
 
   await page.reload();
   await app.button("New session").click();

@@ -131,3 +131,11 @@ test("the context says why it can't be measured", async ({ app, world }) => {
   await app.command("/context");
   await expect(app.dialog.getByRole("alert")).toContainText("musk");
 });
+
+test("a compaction takes the place of the line that announced it", async ({ app, world }) => {
+  world.writeModels("right-key", small);
+  await work(app);
+  await app.command("/compact ");
+  await app.finished("Compacted");
+  await expect(app.transcript).not.toContainText("Compacting");
+});

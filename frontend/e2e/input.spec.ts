@@ -138,7 +138,7 @@ test("a model that thinks has levels, and the session keeps its last", async ({ 
   world.writeModels("right-key", { reasoning: true, baseUrl: `${site}/v1` });
   await world.script({ text: "One." }, { text: "Two." });
   await app.open();
-  await app.button("Level: Thinking: usual").click();
+  await app.button("Level: Thinking: auto").click();
   await app.review("thinking");
   await page.getByRole("menuitemradio", { name: "High" }).click();
   await app.send("First");
@@ -150,7 +150,7 @@ test("a model that thinks has levels, and the session keeps its last", async ({ 
   expect(bodies.map((body) => JSON.parse(body).reasoning_effort)).toEqual(["high", "high"]);
 
   await app.button("New session").click();
-  await expect(app.button("Level: Thinking: usual")).toBeVisible();
+  await expect(app.button("Level: Thinking: auto")).toBeVisible();
   await app.button("Model: local/large").click();
   await page.getByRole("option", { name: "small" }).click();
   await expect(page.getByRole("button", { name: "Thinking: " })).toBeHidden();

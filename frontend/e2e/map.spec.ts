@@ -33,7 +33,7 @@ test("the map joins each process to what it reaches, and follows a run", async (
     "the key of local",
     "your variables",
   ]);
-  await expect(region(page, "Detected, not prevented")).toContainText("git");
+  await expect(region(page, "Also watched for")).toContainText("git");
   await app.review("map");
 
   await holder(page, "shell").click();

@@ -57,7 +57,7 @@ test("the badge stays while the settings or the run leave the shell unconfined",
   const badge = page.getByText("Shell unconfined");
   await world.script({ calls: [gate] }, { text: "Done." });
   await app.open();
-  await expect(app.button("Mode: Default")).toBeVisible();
+  await expect(app.button("Mode: Allow edits")).toBeVisible();
   await expect(badge).toBeHidden();
   world.writeSettings({ projects: { [world.project]: { unconfinedShell: true } } });
   await app.refocus();

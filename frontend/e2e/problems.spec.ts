@@ -78,6 +78,7 @@ test("an error has its details, and is copied, dismissed and retried", async ({
   await app.button("Retry").click();
   const lines = app.transcript.getByRole("button", { name: "Failed: " });
   await expect(lines).toHaveCount(1);
+  await expect(app.transcript.getByText("Trying again", { exact: true })).toBeVisible();
   await expect(app.message).toHaveValue("A draft");
   await app.button("Dismiss the error").click();
   await page.reload();

@@ -122,7 +122,7 @@ test("in ask mode, each change shows whole and waits for approval", async ({ app
   await page.reload();
   await expect(app.button("Mode: Ask before each change")).toBeEnabled();
   await app.button("New session").click();
-  await expect(app.button("Mode: Default")).toBeVisible();
+  await expect(app.button("Mode: Allow edits")).toBeVisible();
 });
 
 test("the mode starts as the settings say, and changes between runs", async ({ app, world }) => {
@@ -139,7 +139,7 @@ test("the mode starts as the settings say, and changes between runs", async ({ a
   await app.send("Plan it");
   await app.finished("Planned.");
   expect(existsSync(join(world.project, "made"))).toBe(false);
-  await app.chooseMode("Default");
+  await app.chooseMode("Allow edits");
   await app.send("Do it");
   await app.finished("Made.");
   expect(existsSync(join(world.project, "made"))).toBe(true);

@@ -9,7 +9,7 @@ test("a model's Markdown runs no script, loads nothing and can't navigate", asyn
     "<script>document.title = 'ran'</script>",
     `<img src="${site}/html" onerror="document.title = 'ran'">`,
     `<meta http-equiv="refresh" content="0;url=${site}/refresh"><iframe src="${site}/frame"></iframe>`,
-    `![chart](${site}/image) [script](javascript:document.title='ran') [near](/icon.svg) [local](file:///canary)`,
+    `![chart](${site}/image) [script](javascript:document.title='ran') [near](/icon.svg) [local](file:///canary) [up](../canary)`,
     `[docs](${site}/docs)`,
     "## Results\n\n| Case | Time |\n|---|---|\n| `small` | 2 ms |\n| `large` | 40 ms |\n\n- [x] measured\n- [ ] tuned",
     "1. One\n   - inner\n2. Two\n\n> A quotation.\n\nThe end.",

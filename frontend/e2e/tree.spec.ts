@@ -53,7 +53,7 @@ test("the tree is travelled, labelled and named by keyboard, and offers a summar
   await press("Enter");
   await expect(rows.first()).toContainText("Here");
   await expect(app.button("Back to the latest")).toBeHidden();
-  await expect(app.transcript).toHaveText("Pick a colourRed.Now a shapeRound.");
+  await expect(app.transcript).toHaveText("Pick a colourRed.Now a shape1 of 2Round.");
   await app.tree.getByRole("listbox").press("Escape");
   await expect(app.tree).toBeHidden();
   await expect(app.message).toBeFocused();

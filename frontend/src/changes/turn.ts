@@ -10,3 +10,13 @@ export function changedFiles(nodes: Node[], end: number): boolean {
   }
   return false;
 }
+
+/** How many files calls changed after a node. It is 0 if the node isn't among these. */
+export function changedSince(nodes: Node[], node: number): number {
+  if (!nodes.some(({ id }) => id === node)) return 0;
+  const paths = nodes.flatMap(({ id, kind }) => {
+    const part = id > node && kind.case === "message" ? kind.value.parts[0]?.kind : undefined;
+    return part?.case === "toolResult" ? part.value.changedPaths : [];
+  });
+  return new Set(paths).size;
+}

@@ -6,6 +6,7 @@ import { addressOf } from "../images/address";
 import { type Attached, detach, isImage, isText, loadAttached, useAttached } from "./attached";
 import { attachFiles } from "./files";
 import { focusMessageField } from "./MessageField";
+import { nameOf } from "./quoted";
 import { useGiven } from "./useGiven";
 
 type Props = { session: string; act: (action: () => Promise<unknown>) => void };
@@ -39,10 +40,10 @@ export function Attachments({ session, act }: Props) {
       {all.filter(isText).map((file) =>
         chip(
           file,
-          file.name,
+          nameOf(file),
           <>
             <FileText className="mr-1.5 ml-3 text-muted" />
-            <span className="max-w-48 truncate">{file.name}</span>
+            <span className="max-w-48 truncate">{nameOf(file)}</span>
           </>,
         ),
       )}

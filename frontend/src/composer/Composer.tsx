@@ -18,16 +18,19 @@ import { useProject } from "../projects/project";
 import { openSession, useOnVisit, useSessions } from "../sessions/store";
 import { ThinkingPicker } from "../thinking/ThinkingPicker";
 import { useOnRunChange, useRunning } from "../transcript/store";
+import { cancelEdit } from "../tree/travel";
 import { WorktreePicker } from "../worktrees/WorktreePicker";
 import { AttachButton, Attachments } from "./Attachments";
 import { isImage, isText, settleAttached, useAttached } from "./attached";
 import { commandKind } from "./command";
 import { setDraft, settleDraft, useDraft } from "./drafts";
-import { quoted } from "./files";
+import { EditNotice } from "./EditNotice";
+import { useEdit } from "./editing";
 import { Hint } from "./Hint";
 import { focusMessageField, MessageField } from "./MessageField";
 import { namedAction } from "./named";
 import { Pending } from "./Pending";
+import { quoted } from "./quoted";
 import { useSend } from "./useSend";
 
 export function Composer() {
@@ -39,6 +42,7 @@ export function Composer() {
   const text = useDraft(session);
   const attached = useAttached(session);
   const images = attached.filter(isImage);
+  const edit = useEdit(session);
   const sending = useAction();
   const other = useAction();
   const problem = sending.problem ?? other.problem;
@@ -98,7 +102,8 @@ export function Composer() {
   return (
     <>
       {problem && <KeyNotice problem={problem} model={model.ref} />}
-      {running && <Pending onInterrupt={interrupt} />}
+      {edit && <EditNotice session={session} edit={edit} sending={sending.busy} />}
+      {running && <Pending session={session} act={other.act} onInterrupt={interrupt} />}
       <div className="relative rounded-2xl border border-line bg-raised shadow-raised has-[textarea:focus]:border-edge">
         <Attachments session={session} act={other.act} />
         <MessageField
@@ -111,7 +116,7 @@ export function Composer() {
           }
           onChange={(next) => setDraft(session, next)}
           onSend={send}
-          onStop={running ? stop : undefined}
+          onEscape={running ? stop : () => sending.busy || other.act(() => cancelEdit(session))}
         />
         <Hint text={text} hasImages={images.length > 0} />
         <div className="flex items-center gap-1 p-2">

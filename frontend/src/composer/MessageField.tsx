@@ -14,7 +14,7 @@ type Props = {
   actions: Action[];
   onChange: (text: string) => void;
   onSend: (delivery: Delivery) => void;
-  onStop?: () => void;
+  onEscape: () => void;
 };
 
 const id = "message";
@@ -22,7 +22,7 @@ const id = "message";
 export const focusMessageField = () => document.getElementById(id)?.focus();
 
 /** A text area that grows with its text, and takes the focus whenever a session is opened. */
-export function MessageField({ text, placeholder, actions, onChange, onSend, onStop }: Props) {
+export function MessageField({ text, placeholder, actions, onChange, onSend, onEscape }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   const project = useProject();
   const suggestions = useSuggestions(text, actions, onChange);
@@ -73,7 +73,7 @@ export function MessageField({ text, placeholder, actions, onChange, onSend, onS
           const [earlier, delivery] = [recalled(event), deliveryOf(event.nativeEvent)];
           if (earlier !== undefined) onChange(earlier);
           else if (delivery !== undefined) onSend(delivery);
-          else if (event.key === "Escape" && !event.repeat && !isComposing(event.nativeEvent)) onStop?.();
+          else if (event.key === "Escape" && !event.repeat && !isComposing(event.nativeEvent)) onEscape();
           else if (!turnPage(event)) return;
           event.preventDefault();
         }}

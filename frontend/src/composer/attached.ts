@@ -1,8 +1,7 @@
 import * as saved from "idb-keyval";
 import { create } from "zustand";
 import type { Image } from "../gen/sdk/pb/message_pb";
-
-export type TextFile = { name: string; text: string };
+import type { TextFile } from "./quoted";
 
 export type Attached = Image | TextFile;
 
@@ -32,9 +31,19 @@ export async function loadAttached(session: string) {
   if (earlier) set(session, [...earlier, ...of(session)]);
 }
 
+/** Where a draft's attachments wait while a message is edited. */
+export const asideOf = (session: string) => `aside:${session}`;
+
 export function forgetAttached(session: string) {
-  useAll.setState({ [session]: none });
-  saved.del(session).catch(console.warn);
+  useAll.setState({ [session]: none, [asideOf(session)]: none });
+  saved.delMany([session, asideOf(session)]).catch(console.warn);
+}
+
+/** Removes them all, and gives them. */
+export function takeAttached(session: string) {
+  const all = of(session);
+  set(session, none);
+  return all;
 }
 
 /** The images and files of a session's draft. */

@@ -6,6 +6,13 @@ export const useDraft = (session: string) => useRemembered(key(session));
 
 export const setDraft = (session: string, text: string) => remember(key(session), text);
 
+/** Empties a draft, and gives what it had. */
+export function takeDraft(session: string) {
+  const text = recall(key(session));
+  setDraft(session, "");
+  return text;
+}
+
 /** Puts text back in a draft, after whatever is there. */
 export function restoreDraft(session: string, text: string) {
   setDraft(session, [recall(key(session)), text].filter(Boolean).join("\n\n"));

@@ -2,9 +2,8 @@ import { create } from "@bufbuild/protobuf";
 import { ImageSchema } from "../gen/sdk/pb/message_pb";
 import { platform } from "../host/client";
 import { refusal } from "../host/problem";
-import { fenced } from "../markdown/fenced";
 import { folderName } from "../projects/project";
-import { type Attached, attach, type TextFile } from "./attached";
+import { type Attached, attach } from "./attached";
 import { extendDraft } from "./drafts";
 import { mentionOf } from "./mention";
 
@@ -49,7 +48,3 @@ export async function attachPaths(session: string, project: string, paths: strin
   await attachFiles(session, await Promise.all(paths.filter((path) => !inside(path)).map(load)));
   for (const path of paths.filter(inside)) extendDraft(session, mentionOf(path.slice(project.length + 1)));
 }
-
-/** The files as the model gets them. */
-export const quoted = (files: TextFile[]) =>
-  files.map(({ name, text }) => `Attached file ${name}:\n${fenced(text.replace(/\r?\n$/, ""))}`).join("\n\n");

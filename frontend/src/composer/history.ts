@@ -1,13 +1,13 @@
 import type { KeyboardEvent } from "react";
 import { Role } from "../gen/sdk/pb/message_pb";
-import { wordsOf } from "../transcript/message";
+import { writtenIn } from "../transcript/message";
 import { latestTranscript } from "../transcript/store";
 import { isComposing } from "./keys";
 
 /** What the user has said on this branch, newest first, as far back as is loaded. */
 function said(): string[] {
   const all = latestTranscript().nodes.map(({ kind }) =>
-    kind.case === "message" && kind.value.role === Role.USER ? wordsOf(kind.value) : "",
+    kind.case === "message" && kind.value.role === Role.USER ? writtenIn(kind.value).text : "",
   );
   return [...new Set(all.filter(Boolean).reverse())];
 }

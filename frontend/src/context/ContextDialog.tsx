@@ -22,13 +22,13 @@ export default function ContextDialog({ session, start, onClose }: Props) {
   const [version, setVersion] = useState(0);
   const { answer, usage, problem } = useContextSize(session, version);
   return (
-    <Dialog title="Context" className="w-2xl" onClose={onClose}>
+    <Dialog title="Context" className="mt-[max(1.5rem,50vh-20rem)] w-2xl" onClose={onClose}>
       <div className="pt-0.5">
         <Segments name="Page" value={page} choices={pages} onChoose={setPage} />
       </div>
       <div
         key={page}
-        className="relative -mx-1 mt-3 h-[min(32rem,100vh-11.5rem)] space-y-4 overflow-y-auto p-1"
+        className="relative -mx-1 mt-3 max-h-[min(32rem,100vh-11.5rem)] space-y-4 overflow-y-auto p-1"
       >
         {problem && <ProblemNotice problem={problem} />}
         {!problem && !answer && <Placeholder loading>Measuring</Placeholder>}

@@ -15,7 +15,7 @@ const looks: Record<string, [name: string, colour: string]> = {
   instructions: ["Instructions", "bg-muted"],
   tools: ["Tools", "bg-muted/50"],
   summary: ["Summary", "bg-accent"],
-  ledger: ["Ledger", "bg-accent/50"],
+  ledger: ["Record of work", "bg-accent/50"],
   user: ["Your messages", "bg-blue"],
   images: ["Images", "bg-blue/50"],
   replies: ["Replies", "bg-violet"],

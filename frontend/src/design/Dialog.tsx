@@ -4,14 +4,15 @@ import { Button } from "./Button";
 
 type Props = { title: string; className: string; onClose: () => void; children: ReactNode };
 
-/** A modal that is open while it is mounted. Only its body scrolls. What has `data-autofocus` gets the focus. */
+/** A modal that is open while it is mounted. Only its body scrolls. What has `data-autofocus` gets the focus, or else the body. */
 export function Dialog({ title, className, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
+  const body = useRef<HTMLDivElement>(null);
   const heading = useId();
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    element?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
+    (element?.querySelector<HTMLElement>("[data-autofocus]") ?? body.current)?.focus();
     // Closing gives the focus back, which removal alone would not.
     return () => element?.close();
   }, []);
@@ -30,7 +31,9 @@ export function Dialog({ title, className, onClose, children }: Props) {
           <X />
         </Button>
       </div>
-      <div className="relative min-h-0 overflow-y-auto px-5 pb-5">{children}</div>
+      <div ref={body} tabIndex={-1} className="relative min-h-0 overflow-y-auto px-5 pb-5 outline-none">
+        {children}
+      </div>
     </dialog>
   );
 }

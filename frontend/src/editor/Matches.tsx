@@ -1,8 +1,6 @@
 import { Fragment } from "react";
 import { FileLink } from "./FileLink";
-
-// A line of context is PATH-LINE-TEXT, and its text may look like a match.
-const match = /^((?:(?!-\d+-).)+?|\S+?):(\d{1,9}):/;
+import { match } from "./place";
 
 /** What grep printed, with each PATH:LINE as a way to that place. */
 export function Matches({ text }: { text: string }) {

@@ -20,7 +20,11 @@ export function problemOf(thrown: unknown): Problem {
   return (
     error.findDetails(ErrorSchema)[0] ??
     create(ErrorSchema, {
-      message: `Skep isn't answering: ${error.rawMessage}`,
+      // A fetch that fails throws a TypeError, in words that add nothing.
+      message:
+        error.cause instanceof TypeError
+          ? "Skep isn't answering."
+          : `Skep isn't answering: ${error.rawMessage}`,
       fix: "Check that it is still running.",
     })
   );

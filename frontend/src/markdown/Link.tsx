@@ -1,9 +1,17 @@
-import type { MouseEvent, ReactNode } from "react";
+import { createContext, type MouseEvent, type ReactNode, use } from "react";
+import { FileLink } from "../editor/FileLink";
+import { linkedPlace, namedPlace, type Place } from "../editor/place";
 import { platform } from "../host/client";
+import { useShownFolder } from "../projects/project";
 
-/** A link that opens in the user's browser. Any but a web address is plain text. */
+/** Whether a path here means a file of the project. It doesn't in a page of the web, or within a link. */
+export const Citing = createContext(true);
+
+/** A link that opens in the user's browser, or in their editor. Any other is plain text. */
 export function Link({ href = "", children }: { href?: string; children: ReactNode }) {
-  if (!/^https?:\/\//i.test(href)) return children;
+  const inside = <Citing value={false}>{children}</Citing>;
+  if (!/^https?:\/\//i.test(href))
+    return <Cited find={(folder) => linkedPlace(folder, href)}>{inside}</Cited>;
   function follow(event: MouseEvent) {
     event.preventDefault();
     // An image inside a link is a link too.
@@ -20,7 +28,27 @@ export function Link({ href = "", children }: { href?: string; children: ReactNo
       onClick={follow}
       onAuxClick={follow}
     >
-      {children}
+      {inside}
     </a>
+  );
+}
+
+/** A span of code, which opens the file that it names. */
+export function Code({ text }: { text: string }) {
+  return (
+    <Cited find={(folder) => namedPlace(folder, text)}>
+      <code>{text}</code>
+    </Cited>
+  );
+}
+
+function Cited({ find, children }: { find: (folder: string) => Place | undefined; children: ReactNode }) {
+  const folder = useShownFolder();
+  const place = use(Citing) && find(folder);
+  if (!place) return children;
+  return (
+    <FileLink {...place} className="wrap-anywhere max-w-full select-text text-left text-blue">
+      {children}
+    </FileLink>
   );
 }

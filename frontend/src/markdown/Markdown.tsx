@@ -4,12 +4,14 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { type Block, type Split, split } from "./blocks";
 import { CodeBlock } from "./CodeBlock";
-import { Link } from "./Link";
+import { footnotes } from "./footnotes";
+import { Code, Link } from "./Link";
 import "./markdown.css";
 
 // A model's text is untrusted: HTML shows as text, and an image is only a link to it.
 const components: Components = {
   a: ({ href, children }) => <Link href={href}>{children}</Link>,
+  code: ({ children }) => <Code text={String(children ?? "")} />,
   img: ({ src, alt }) => <Link href={src}>{alt ? `Image: ${alt}` : "Image"}</Link>,
   input: ({ checked }) => <input type="checkbox" checked={checked} disabled aria-label="Done" />,
   pre: ({ node }) => {
@@ -24,7 +26,8 @@ const components: Components = {
 const BlockView = memo(function BlockView({ text, language, continues }: Block) {
   if (language !== undefined) return <CodeBlock language={language} code={text} />;
   const drawn = (
-    <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
+    // Link judges each address. The default would take the name in sum.sh:3 for a scheme.
+    <ReactMarkdown remarkPlugins={[remarkGfm, footnotes]} components={components} urlTransform={(url) => url}>
       {text}
     </ReactMarkdown>
   );

@@ -47,7 +47,9 @@ export function split(source: string, streaming: boolean, before = unsplit): Spl
 
 const isSolid = ({ type }: Token) => type !== "space";
 
-const isDefinition = (token: Token): token is Tokens.Def => token.type === "def";
+/** The lexer takes a footnote of one word for a definition. */
+const isDefinition = (token: Token): token is Tokens.Def =>
+  token.type === "def" && !token.tag.startsWith("^");
 
 function blocksOf(token: Token): Block[] {
   if (token.type === "code") return [{ text: token.text, language: token.lang?.split(/\s/)[0] ?? "" }];

@@ -7,7 +7,7 @@ export const modes = [
   {
     mode: Mode.DEFAULT,
     icon: Pencil,
-    text: "Default",
+    text: "Allow edits",
     detail: "Changes the project, and asks to reach beyond it",
   },
   {

@@ -2,6 +2,7 @@ import { X } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useReducer, useRef, useState } from "react";
 import { Button } from "../design/Button";
 import { Dialog } from "../design/Dialog";
+import { Disclosure } from "../design/Disclosure";
 import { Notice, ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
 import { Segments } from "../design/Segments";
@@ -181,14 +182,18 @@ function Overview({ project, map, onChange }: Pick<Props, "project" | "map" | "o
         <Grants project={project} grants={map.grants} onChange={onChange} />
       </Section>
       <Section
-        title="Detected, not prevented"
-        about="No mount can stop these. Skep watches for them, stops the command and sets the file aside."
+        title="Also watched for"
+        about="A command could leave a file that makes git run a program later, outside the sandbox. Skep can't prevent that, so it watches, stops the command and sets the file aside."
       >
-        <ul className="list-disc space-y-1 pl-4 text-xs marker:text-muted">
-          {map.detected.map((line) => (
-            <li key={line}>{line}</li>
-          ))}
-        </ul>
+        <div className="panel px-3">
+          <Disclosure summary="What it looks for">
+            <ul className="list-disc space-y-1 pl-4 text-xs marker:text-muted">
+              {map.detected.map((line) => (
+                <li key={line}>{line}</li>
+              ))}
+            </ul>
+          </Disclosure>
+        </div>
       </Section>
     </>
   );

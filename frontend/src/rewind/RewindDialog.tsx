@@ -11,7 +11,7 @@ import { useAnswer } from "../host/useAnswer";
 import { revisit } from "../sessions/store";
 import { count } from "../sessions/summary";
 import { report } from "../shell/receipt";
-import { wordsOf } from "../transcript/message";
+import { wordsOf, writtenIn } from "../transcript/message";
 import { dropPicks } from "../transcript/useRunChoice";
 import { redraft } from "../tree/travel";
 import { offerUndo } from "./offer";
@@ -61,7 +61,7 @@ export default function RewindDialog({ session, node, undo = false, onDone, onCl
     <FormDialog
       title={undo ? "Undo the rewind" : "Rewind"}
       verb={undo ? "Undo the rewind" : "Rewind"}
-      className="w-2xl"
+      className="mt-[max(1.5rem,50vh-19rem)] w-2xl"
       disabled={loading || !changes}
       onSubmit={rewind}
       onClose={onClose}
@@ -71,14 +71,17 @@ export default function RewindDialog({ session, node, undo = false, onDone, onCl
           <p className="h-5 truncate text-muted">
             {preview?.draft && (
               <>
-                Back to before <q className="text-ink">{wordsOf(preview.draft).slice(0, 200)}</q>
+                Back to before <q className="text-ink">{wordsOf(writtenIn(preview.draft)).slice(0, 200)}</q>
               </>
             )}
           </p>
           <Segments name="What to rewind" value={scope} choices={scopes} onChoose={setScope} />
         </>
       )}
-      <div aria-busy={loading} className="h-[min(24rem,100vh-18.5rem)] min-h-24 space-y-2 overflow-y-auto">
+      <div
+        aria-busy={loading}
+        className="max-h-[min(24rem,100vh-18.5rem)] min-h-24 space-y-2 overflow-y-auto"
+      >
         {loading ? (
           <Placeholder loading>Comparing the files</Placeholder>
         ) : (

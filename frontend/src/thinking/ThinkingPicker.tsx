@@ -5,7 +5,7 @@ import { useModelChoice } from "../models/choice";
 import { useThinkingChoice } from "./choice";
 
 export const levelNames: Record<ThinkingLevel, string> = {
-  [ThinkingLevel.UNSPECIFIED]: "Usual",
+  [ThinkingLevel.UNSPECIFIED]: "Auto",
   [ThinkingLevel.OFF]: "Off",
   [ThinkingLevel.MINIMAL]: "Minimal",
   [ThinkingLevel.LOW]: "Low",

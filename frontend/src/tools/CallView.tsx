@@ -1,5 +1,6 @@
-import { Blocks, BookOpen, EyeOff, SquareArrowOutUpRight } from "lucide-react";
-import { useMemo } from "react";
+import { Blocks, BookOpen, EyeOff, SquareArrowOutUpRight, SquareTerminal } from "lucide-react";
+import { useMemo, useState } from "react";
+import { Button } from "../design/Button";
 import { Disclosure } from "../design/Disclosure";
 import { Spinner } from "../design/Spinner";
 import { FileLink } from "../editor/FileLink";
@@ -10,11 +11,12 @@ import { Questions } from "../questions/Questions";
 import type { CallRow } from "../transcript/rows";
 import { useTranscript } from "../transcript/store";
 import { DiffSize, DiffView } from "./DiffView";
-import { describeCall } from "./describe";
+import { describeCall, tally } from "./describe";
 import { diffLines } from "./diff";
 import { Output } from "./Output";
 import { PageView } from "./PageView";
 import { RunMyself } from "./RunMyself";
+import { WholeCall } from "./WholeCall";
 import { WholeOutput } from "./WholeOutput";
 
 /** A command longer than this may not fit on its line, so the details repeat it. */
@@ -37,6 +39,15 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
   const output = result ? result.diff || result.text : (live?.output ?? "");
   // A job that was told to stop has an exit status, and hasn't failed.
   const failure = result?.isError && (result.exitCode ? `exit ${result.exitCode}` : "failed");
+  const found = useMemo(
+    () => (result && !result.isError && !result.whole ? tally(tool, result.text) : ""),
+    [tool, result],
+  );
+  const refused = failure && (tool === "edit" || tool === "write") ? call : undefined;
+  const [rerunning, setRerunning] = useState(false);
+  const rerun = !own && command && subject && failure ? current : undefined;
+  // Leaving the sandbox is put forward only if the sandbox was in the way.
+  const denied = Boolean(result?.denials.length);
 
   return (
     // biome-ignore lint/a11y/useSemanticElements: this groups no form controls
@@ -53,20 +64,26 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
             <span className="max-w-1/2 shrink-0 truncate">{verb}</span>
             <code className="truncate text-ink text-xs">{subject}</code>
             {diff.length > 0 && <DiffSize lines={diff} />}
+            {found && <span className="shrink-0 text-xs">{found}</span>}
           </>
         }
         action={
-          file &&
-          result &&
-          !failure && (
-            <FileLink
-              path={file.path}
-              line={diff.find(({ sign }) => sign !== " ")?.now ?? file.line}
-              className="-mr-5.5 ml-0.5 p-1 text-muted"
-            >
-              <SquareArrowOutUpRight className="size-3" />
-            </FileLink>
-          )
+          <span className="flex w-7 shrink-0 justify-center">
+            {file && result && !failure && (
+              <FileLink
+                path={file.path}
+                line={diff.find(({ sign }) => sign !== " ")?.now ?? file.line}
+                className="p-1.5 text-muted"
+              >
+                <SquareArrowOutUpRight className="size-3" />
+              </FileLink>
+            )}
+            {rerun && !denied && (
+              <Button label="Run it myself…" onClick={() => setRerunning(true)}>
+                <SquareTerminal className="size-3.5" />
+              </Button>
+            )}
+          </span>
         }
         aside={
           <>
@@ -94,7 +111,7 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
             ? (subject.length > lineLength || subject.includes("\n")) && <Output text={`$ ${subject}`} />
             : page
               ? subject.length > lineLength && <Output text={subject} />
-              : !result?.diff && tool !== "job" && tool !== "recall" && <Output text={args} />}
+              : !result?.diff && !refused && tool !== "job" && tool !== "recall" && <Output text={args} />}
           {diff.length > 0 ? (
             <DiffView lines={diff} path={file?.path} />
           ) : page && output && !failure ? (
@@ -104,6 +121,13 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
           )}
           {result?.whole && <WholeOutput whole={result.whole} />}
         </div>
+        {refused && (
+          <div className="mt-1 pl-3">
+            <Disclosure summary="What it tried">
+              <WholeCall call={refused} />
+            </Disclosure>
+          </div>
+        )}
       </Disclosure>
       {result && <Pictures images={result.images} className="pt-0.5 pb-2 pl-5.5" />}
       {result?.instructions.map(({ path, text }) => (
@@ -127,7 +151,15 @@ export function CallView({ call, result, own, streaming, superseded }: CallRow) 
       {result?.denials.map((denial) => (
         <DenialView key={denial.text} denial={denial} />
       ))}
-      {current && !own && command && subject && failure && <RunMyself call={current} />}
+      {rerun && denied && !rerunning && (
+        <div className="-mt-1 flex justify-end">
+          <Button onClick={() => setRerunning(true)}>
+            <SquareTerminal className="size-3.5" />
+            Run it myself…
+          </Button>
+        </div>
+      )}
+      {rerun && rerunning && <RunMyself call={rerun} onClose={() => setRerunning(false)} />}
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import { Citing } from "../markdown/Link";
 import { Markdown } from "../markdown/Markdown";
 
 /** What `fetch` gave. Like a reply's Markdown, it loads nothing. */
@@ -9,7 +10,9 @@ export function PageView({ text }: { text: string }) {
       tabIndex={0}
       className="max-h-80 overflow-y-auto px-3 py-2"
     >
-      <Markdown text={text} streaming={false} />
+      <Citing value={false}>
+        <Markdown text={text} streaming={false} />
+      </Citing>
     </section>
   );
 }

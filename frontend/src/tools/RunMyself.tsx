@@ -1,5 +1,4 @@
-import { SquareTerminal } from "lucide-react";
-import { useRef, useState } from "react";
+import { useRef } from "react";
 import { focusMessageField } from "../composer/MessageField";
 import { Button } from "../design/Button";
 import { Confirmation } from "../design/Confirmation";
@@ -13,14 +12,13 @@ import { latestTranscript } from "../transcript/store";
 import { WholeCall } from "./WholeCall";
 
 /** Runs a failed command again with the user's own rights, once they have seen all of it. */
-export function RunMyself({ call }: { call: ToolCall }) {
-  const [confirming, setConfirming] = useState(false);
+export function RunMyself({ call, onClose }: { call: ToolCall; onClose: () => void }) {
   const { act, busy, problem } = useAction();
   const running = useRef<AbortController>(null);
 
   function close() {
     running.current?.abort();
-    setConfirming(false);
+    onClose();
     focusMessageField();
   }
 
@@ -36,21 +34,11 @@ export function RunMyself({ call }: { call: ToolCall }) {
         if (signal.aborted) return;
         throw thrown;
       }
-      setConfirming(false);
+      onClose();
       revisit(session);
     });
   }
 
-  if (!confirming) {
-    return (
-      <div className="-mt-1 flex justify-end">
-        <Button aria-expanded={false} onClick={() => setConfirming(true)}>
-          <SquareTerminal className="size-3.5" />
-          Run it myself…
-        </Button>
-      </div>
-    );
-  }
   return (
     <Confirmation
       title="Run this yourself?"

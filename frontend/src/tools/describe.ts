@@ -13,6 +13,8 @@ import {
   Terminal,
   Wrench,
 } from "lucide-react";
+import { match } from "../editor/place";
+import { count } from "../sessions/summary";
 
 type Look = { icon: LucideIcon; verb: string; subject: string; file?: { path: string; line?: number } };
 
@@ -47,6 +49,8 @@ export function describeCall(tool: string, args: string): Look {
     return { icon: Activity, verb: "Start job", subject: text("command") };
   if (tool === "mcp_resources")
     return { icon: Plug, verb: text("uri") ? "Read resource" : "List resources", subject: text("uri") };
+  if (tool === "ls" && ["", "."].includes(text("path")))
+    return { icon: List, verb: "List the project's folder", subject: "" };
   const [meant, given] = tool === "mcp_call" ? [text("name"), values.arguments] : [tool, values];
   const own = /^mcp__.+?__(.+)/.exec(meant)?.[1];
   if (own) return { icon: Plug, verb: own, subject: glimpse(given) };
@@ -57,6 +61,22 @@ export function describeCall(tool: string, args: string): Look {
   const file =
     ["read", "write", "edit"].includes(tool) && text("path") ? { path: text("path"), line } : undefined;
   return look ? { ...look, subject: text(look.subject), file } : { icon: Wrench, verb: tool, subject: "" };
+}
+
+const found = new Map([
+  ["grep", ["match", "matches"]],
+  ["find", ["file", "files"]],
+  ["ls", ["entry", "entries"]],
+]);
+
+/** How much a search or a listing found. The tool's notes follow its lines, in brackets. */
+export function tally(tool: string, result: string): string {
+  const nouns = found.get(tool);
+  if (!nouns) return "";
+  const [lines = "", notes = ""] = result.split(/(?:^|\n\n)(\[.*\.\])$/);
+  const { length } = lines.split("\n").filter((line) => (tool === "grep" ? match.test(line) : line));
+  const more = /There (are|is) more/.test(notes);
+  return `${count(length)}${more ? "+" : ""} ${nouns[Number(more || length !== 1)]}`;
 }
 
 /** The start of a call's plain values, for a tool that Skep knows nothing of. */

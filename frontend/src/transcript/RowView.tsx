@@ -1,4 +1,4 @@
-import { Bandage, Brain, FoldVertical, Info, Scissors, ShieldAlert } from "lucide-react";
+import { Bandage, Brain, FoldVertical, Info, RefreshCw, Scissors, ShieldAlert } from "lucide-react";
 import { memo } from "react";
 import { TurnChanges } from "../changes/TurnChanges";
 import { CopyButton } from "../design/CopyButton";
@@ -40,6 +40,11 @@ export const RowView = memo(function RowView(row: Row) {
             <Notice tone="plain" icon={Info} title={row.text} />
           )}
         </div>
+      );
+    case "compacting":
+    case "retrying":
+      return (
+        <Rule icon={row.kind === "retrying" ? RefreshCw : FoldVertical} text={row.text.replace(/\.$/, "")} />
       );
     case "repair":
       return (

@@ -3,13 +3,15 @@ import { type ReactNode, type Ref, useCallback, useEffect, useMemo, useRef } fro
 import { Button } from "../design/Button";
 import { ProblemNotice } from "../design/Notice";
 import { Placeholder } from "../design/Placeholder";
-import type { Node, RunState } from "../gen/sdk/pb/session_pb";
+import type { Branch, Node, RunState } from "../gen/sdk/pb/session_pb";
 import { useAction } from "../host/useAction";
 import { Waiting } from "../questions/Waiting";
 import { useOnVisit, useSessions } from "../sessions/store";
 import { attempt } from "../shell/receipt";
 import { leaveFor } from "../tree/travel";
+import { BranchSwitch, useBranches } from "./BranchSwitch";
 import { extendExcerpt, showLatest, useSought } from "./excerpt";
+import { type Fork, forksOf } from "./forks";
 import { Progress } from "./Progress";
 import { RowView } from "./RowView";
 import { type Row, replyRows, rowAt, rowsOf } from "./rows";
@@ -125,22 +127,29 @@ function LiveRows() {
   const { nodes, more } = useShown();
   const state = useTranscript((transcript) => (more ? undefined : transcript.state));
   const reply = useTranscript((transcript) => (more ? undefined : transcript.reply));
+  const rows = useRows(nodes, state, useBranches());
   // One list, so that a reply keeps its elements, and the user's selection, when it is committed.
-  return [...useRows(nodes, state), ...(reply ? replyRows(nodes, reply) : []).map((row) => draw(row))];
+  return [...rows, ...(reply ? replyRows(nodes, reply) : []).map((row) => draw(row))];
 }
 
-function useRows(nodes: Node[], state?: RunState) {
+function useRows(nodes: Node[], state?: RunState, branches?: Branch[]) {
   const target = useSought((sought) => sought.target);
   return useMemo(() => {
     const rows = rowsOf(nodes, state);
     const sought = target && target.node <= headOf({ nodes }) && rowAt(rows, target.node);
-    return rows.map((row) => draw(row, row === sought ? target : undefined));
-  }, [nodes, state, target]);
+    const forks = new Map(
+      [...forksOf(nodes, branches ?? [])].map(([node, fork]) => [rowAt(rows, node), fork]),
+    );
+    return rows.map((row) => draw(row, row === sought ? target : undefined, forks.get(row)));
+  }, [nodes, state, target, branches]);
 }
 
-const draw = (row: Row, sought?: object) => (
+const draw = (row: Row, sought?: object, fork?: Fork) => (
   <Place key={row.id} sought={sought}>
     <RowView {...row} />
+    {fork && (
+      <BranchSwitch fork={fork} className={["user", "slash"].includes(row.kind) ? "-mt-7 ml-auto" : ""} />
+    )}
   </Place>
 );
 

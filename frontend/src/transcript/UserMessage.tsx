@@ -1,5 +1,5 @@
 import { GitFork, History, Pencil, ScrollText, Undo2 } from "lucide-react";
-import { useState } from "react";
+import { useMemo } from "react";
 import { putBack } from "../composer/putBack";
 import { Button } from "../design/Button";
 import { CopyButton } from "../design/CopyButton";
@@ -8,23 +8,20 @@ import { ProblemNotice } from "../design/Notice";
 import type { Message } from "../gen/sdk/pb/message_pb";
 import type { Queued, SlashCall } from "../gen/sdk/pb/session_pb";
 import { useAction } from "../host/useAction";
-import { Pictures } from "../images/Pictures";
 import { offerRewind } from "../rewind/offer";
 import { useSessions } from "../sessions/store";
 import { attempt } from "../shell/receipt";
 import { fork, move } from "../tree/travel";
-import { imagesOf, textOf, wordsOf } from "./message";
+import { textOf, wordsOf, writtenIn } from "./message";
 import { latestTranscript, useRunning } from "./store";
-
-const bubble = "wrap-anywhere max-w-[85%] whitespace-pre-wrap rounded-2xl px-4 py-2 text-base empty:hidden";
+import { bubble, WrittenView } from "./WrittenView";
 
 export function UserMessage({ node, message }: { node: number; message: Message }) {
-  const [typed, text] = [message.typed, textOf(message)];
+  const written = useMemo(() => writtenIn(message), [message]);
   return (
     <div className="group/message relative my-7 flex flex-col items-end gap-1.5">
-      <Pictures images={imagesOf(message)} className="justify-end" />
-      <Words text={wordsOf(message)} />
-      {typed && (
+      <WrittenView written={written} look="bg-hover" />
+      {message.typed && (
         <div className="flex max-w-[85%] flex-col items-end *:first:w-auto">
           <Disclosure
             summary={
@@ -34,29 +31,12 @@ export function UserMessage({ node, message }: { node: number; message: Message 
               </>
             }
           >
-            <p className="panel wrap-anywhere whitespace-pre-wrap px-3 py-2">{text}</p>
+            <p className="panel wrap-anywhere whitespace-pre-wrap px-3 py-2">{textOf(message)}</p>
           </Disclosure>
         </div>
       )}
-      <Actions node={node} text={wordsOf(message)} />
+      <Actions node={node} text={wordsOf(written)} />
     </div>
-  );
-}
-
-/** A long message, such as one with a file in it, shows only its start until asked. */
-function Words({ text }: { text: string }) {
-  const [whole, setWhole] = useState(false);
-  const start = text.slice(0, 1500).split("\n", 14).join("\n");
-  const long = text.length - start.length > 200;
-  return (
-    <>
-      <p className={`${bubble} bg-hover`}>{long && !whole ? `${start}…` : text}</p>
-      {long && (
-        <Button aria-expanded={whole} onClick={() => setWhole(!whole)}>
-          {whole ? "Show less" : "Show the whole message"}
-        </Button>
-      )}
-    </>
   );
 }
 
@@ -75,7 +55,7 @@ function Actions({ node, text }: { node: number; text: string }) {
   const running = useRunning();
   const session = useSessions((state) => state.open);
   return (
-    <div className="message-actions right-0">
+    <div className="message-actions right-0 [:has(+[data-switch])>&]:right-28">
       <CopyButton text={text} label="Copy the message" />
       {!running && (
         <Button label="Edit and resend" onClick={() => attempt(() => move({ session, node, edit: true }))}>
@@ -99,13 +79,13 @@ function Actions({ node, text }: { node: number; text: string }) {
 }
 
 /** A message whose run ended before it was delivered. */
-export function Unsent({ message: { text, images } }: { message: Queued }) {
+export function Unsent({ message }: { message: Queued }) {
   const { act, problem } = useAction();
-  const restore = () => act(() => putBack(latestTranscript().session, text, images));
+  const written = useMemo(() => writtenIn(message), [message]);
+  const restore = () => act(() => putBack(latestTranscript().session, written));
   return (
     <div className="my-3 flex flex-col items-end gap-1 text-muted">
-      <Pictures images={images} className="justify-end" />
-      <p className={`${bubble} border border-edge border-dashed`}>{text}</p>
+      <WrittenView written={written} look="border border-edge border-dashed" />
       <div className="flex items-center gap-1">
         <span>Not sent</span>
         <Button onClick={restore}>

@@ -31,7 +31,7 @@ export type Row = { id: string; node: number } & (
   | { kind: "pluginNotice"; notice: PluginNotice }
   | { kind: "revision"; revision: Revision }
   | { kind: "unsent"; message: Queued }
-  | { kind: "notice" | "repair" | "aside" | "pin" | "unpin"; text: string }
+  | { kind: "notice" | "compacting" | "retrying" | "repair" | "aside" | "pin" | "unpin"; text: string }
   | { kind: "text" | "thinking"; text: string; streaming: boolean; final?: boolean }
   | CallRow
   | { kind: "cut"; reason: StopReason }
@@ -117,6 +117,7 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
       case "message":
         return addMessage(node, kind.value);
       case "notice":
+        return add({ ...row, kind: noticeKind(kind.value), text: kind.value });
       case "aside":
         return add({ ...row, kind: kind.case, text: kind.value });
       case "pin":
@@ -127,6 +128,8 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
       case "repair":
         return add({ ...row, kind: "repair", text: kind.value.text });
       case "compaction":
+        // A focus is the user's own words, so its line stays.
+        if (isPlainCompacting(rows.at(-1))) rows.pop();
         return add({ ...row, kind: "compaction", compaction: kind.value });
       case "branchSummary":
         return add({ ...row, kind: "summary", summary: kind.value });
@@ -157,6 +160,14 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
   }
   return rows;
 }
+
+/** The host logs /compact and /retry as notices. */
+function noticeKind(text: string) {
+  if (/^Compacting[.,]/.test(text)) return "compacting";
+  return text === "Trying again." ? "retrying" : "notice";
+}
+
+const isPlainCompacting = (row?: Row) => row?.kind === "compacting" && row.text === "Compacting.";
 
 /** The row that shows a node, or else the nearest before it. */
 export function rowAt(rows: Row[], node: number): Row | undefined {

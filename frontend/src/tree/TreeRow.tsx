@@ -8,6 +8,7 @@ import { rowHeight } from "./useRowWindow";
 /** A summary's first line is only a heading, and a compaction's only its cause. */
 function lineOf({ kind, text }: Outline) {
   if (kind === NodeKind.SUMMARY) return "Summary of a branch that was left";
+  if (kind === NodeKind.REPLY) return text.replace(/^(#+|>|[-*]) +|\*\*|`/g, "");
   return kind === NodeKind.COMPACTION ? `Compacted. ${text}` : text;
 }
 

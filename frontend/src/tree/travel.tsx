@@ -1,10 +1,12 @@
+import { changedSince } from "../changes/turn";
+import { beginEdit, editOf, endEdit, takeEdit } from "../composer/editing";
 import { putBack } from "../composer/putBack";
 import type { Message } from "../gen/sdk/pb/message_pb";
 import { client } from "../host/client";
 import { openSession, revisit } from "../sessions/store";
 import { present } from "../shell/modal";
 import { report } from "../shell/receipt";
-import { imagesOf, wordsOf } from "../transcript/message";
+import { writtenIn } from "../transcript/message";
 import { latestTranscript } from "../transcript/store";
 import { headOf } from "../transcript/transcript";
 import { dropPicks } from "../transcript/useRunChoice";
@@ -12,27 +14,45 @@ import { LeaveDialog } from "./LeaveDialog";
 
 export type Destination = { session: string; node: number; edit?: boolean };
 
-/** Readies a message to be sent again, with its images. The host keeps the model and the mode. */
+/** Readies a message to be sent again, with its attachments. The host keeps the model and the mode. */
 export function redraft(session: string, message: Message) {
   dropPicks(session);
-  return putBack(session, wordsOf(message), imagesOf(message));
+  return putBack(session, writtenIn(message));
 }
 
 /** Makes a node the head, or with `edit` goes to just before it. A focus, even an empty one, asks for a summary. */
 export async function move({ session, node, edit }: Destination, focus?: string, signal?: AbortSignal) {
-  const from = headOf(latestTranscript());
-  const { draft } = await client.move(
+  const [before, earlier] = [latestTranscript(), editOf(session)];
+  const { draft, head } = await client.move(
     { session, node, edit, summarise: focus !== undefined, focus },
     { signal },
   );
   revisit(session);
-  if (!draft) return dropPicks(session);
-  const withdraw = await redraft(session, draft);
-  report({
-    title: "Edit the message, and send it to start a branch.",
-    detail: "What followed it is kept in the Session Tree. No file has changed.",
-    undo: from ? { text: "Go back", run: () => move({ session, node: from }).then(withdraw) } : undefined,
-  });
+  dropPicks(session);
+  if (!draft) return endEdit(session);
+  const left = headOf(before);
+  const changed = Math.max(changedSince(before.nodes, node), earlier?.changed ?? 0);
+  await beginEdit(session, { node, back: earlier?.back ?? left, left, head, changed }, writtenIn(draft));
+}
+
+/** Returns to where the user was before they began to edit. What they had changed can be had back. */
+export async function cancelEdit(session: string) {
+  const edit = editOf(session);
+  if (!edit) return;
+  const restore = takeEdit(session);
+  try {
+    await (edit.back ? move({ session, node: edit.back }) : endEdit(session));
+  } catch (thrown) {
+    restore?.();
+    throw thrown;
+  }
+  if (!restore) return;
+  const resume = async () => {
+    await move({ session, node: edit.node, edit: true });
+    takeEdit(session);
+    restore();
+  };
+  report({ title: "Your edit was not sent.", undo: { text: "Resume it", run: resume } });
 }
 
 /** Moves, but first offers a summary if that would leave messages behind. */
