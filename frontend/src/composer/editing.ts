@@ -33,6 +33,7 @@ export function useEdit(session: string) {
 /** Sets the draft aside, and puts the message in its place. */
 export async function beginEdit(session: string, edit: Edit, message: Written) {
   await endEdit(session);
+  await loadAttached(asideOf(session));
   attach(asideOf(session), takeAttached(session));
   const attached = message.files.length + message.images.length;
   remember(
