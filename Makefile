@@ -14,7 +14,7 @@ endif
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: run build cli plugins desktop frontend dev generate test lint lint-python check-generated test-go test-ui test-tools \
-	bench bench-window test-live test-projects test-mcp clean needs-sandbox needs-window needs-python needs-tests
+	bench bench-window test-live test-projects test-mcp pictures clean needs-sandbox needs-window needs-python needs-tests
 
 GOLANGCI_LINT := .tools/golangci-lint-2.15.0/golangci-lint
 WAILS := .tools/wails-2.17.1/wails
@@ -96,6 +96,10 @@ test-go: needs-tests needs-window cli plugins test-tools
 test-ui: needs-tests build test-tools
 	$(NPM) test
 	$(NPM) run e2e
+
+pictures: needs-tests build test-tools
+	$(NPM) run e2e -- pictures.spec
+	for name in window permissions; do convert frontend/screenshots/readme-$$name.png -strip docs/images/$$name.png; done
 
 test-tools:
 	$(STATIC) -o bin/ ./cmd/skep-scripted ./cmd/skep-scripted-mcp

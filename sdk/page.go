@@ -2,7 +2,7 @@ package sdk
 
 import "net/http"
 
-// GatewayWaitHeader, on a request through [HTTP], is how long the server has to start its answer, such
+// GatewayWaitHeader says how long the server has to start its answer to a request through [HTTP], such
 // as "30s". A timeout of the client's own would count the time that the user takes to grant the host.
 const GatewayWaitHeader = "Skep-Wait"
 

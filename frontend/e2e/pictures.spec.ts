@@ -6,7 +6,7 @@ import { test } from "./rig/desktop";
 import { bash, read } from "./rig/scripts";
 
 // `make pictures` copies this test's screenshots to the README.
-test.use({ screenSize: "1440x900" });
+test.use({ screenSize: "1440x900", aside: "Carry past nine" });
 
 const rod = `/** The beads of one digit: the upper is worth five, and each lower one. */
 export class Rod {

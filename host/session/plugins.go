@@ -83,7 +83,7 @@ func (r *run) Turn(ctx context.Context, turn *pb.Turn) (reply string, err error)
 	r.log(&pb.Node{Kind: &pb.Node_Turn{Turn: turn}})
 	// An interruption ends a step of the turn, and not the plugin's work.
 	outer := r.swapHurry(nil)
-	defer r.swapHurry(outer)
+	defer func() { r.swapHurry(outer) }()
 	for {
 		stretch := r.nextStretch(ctx)
 		if err := r.think(stretch); !errors.Is(err, errHurried) || ctx.Err() != nil {

@@ -79,9 +79,9 @@ func (c *connection) dial(link *pb.McpLink) (transport.Interface, error) {
 		}
 		return sse, err
 	}
+	//nolint:staticcheck // Older servers tell of changed lists only to a client that keeps listening.
 	return transport.NewStreamableHTTP(link.GetUrl(), transport.WithHTTPBasicClient(remote), transport.WithHTTPMaxMessageBytes(maxMessage),
-		transport.WithContinuousListening(), //nolint:staticcheck // Older servers tell of changed lists in no other way.
-		transport.WithContinuousListeningBackoff(time.Second, time.Minute))
+		transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, time.Minute))
 }
 
 // lines is a server's stdout. It ends at a line that is longer than any message.
