@@ -5,6 +5,8 @@ import { picture } from "./rig/picture";
 test("an edited message starts a branch, and each branch keeps its model", async ({ app, page, world }) => {
   await app.open();
   await app.talk(["Pick a colour", "Red."], ["Now a shape", "Round."]);
+  await app.give("paste", picture("80x60"));
+  await expect(app.button("Remove image 1")).toBeVisible();
   await app.onMessage("Now a shape", "Edit and resend");
   await expect(app.message).toHaveValue("Now a shape");
   await expect(app.transcript).not.toContainText("Round.");
@@ -13,6 +15,7 @@ test("an edited message starts a branch, and each branch keeps its model", async
   await app.button("Go back").click();
   await app.finished("Round.");
   await expect(app.message).toBeEmpty();
+  await expect(page.getByRole("list", { name: "Attachments" }).getByRole("img")).toHaveCount(1);
 
   await app.onMessage("Now a shape", "Edit and resend");
   await expect(app.message).toBeFocused();

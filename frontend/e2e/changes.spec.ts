@@ -183,6 +183,10 @@ test("comments on a line and on ranges are kept, and sent as one message", async
   await expect(app.transcript.getByText("Will do.")).toBeInViewport();
   await expect(app.message).toBeFocused();
   await expect(pane.getByRole("region", { name: "Comments" })).toBeHidden();
+  await expect(app.transcript.locator("pre").filter({ hasText: "+\treturn r.Upper*5" }).last()).toBeVisible();
+  await expect(app.transcript).toContainText("Name this five.");
+  await expect(app.transcript).not.toContainText("```");
+  await app.review("comments-sent");
 });
 
 test("a commit shows a hook's refusal, and leaves what was staged elsewhere", async ({

@@ -14,7 +14,7 @@ export const saving = ({ tokensBefore, tokensAfter }: Compaction) =>
 /** What a compaction does, in a sentence for each part. */
 export function what({ masked, clips, cut }: Compaction): string {
   return [
-    cut && `Earlier messages give way to ${cut.summary ? "a summary and " : ""}the ledger.`,
+    cut && `Earlier messages give way to ${cut.summary ? "a summary and " : ""}a record of the work.`,
     masked.length > 0 && `Results that give way to a stub: ${count(masked.length)}.`,
     clips.length > 0 && `Long messages that keep only their start and end: ${count(clips.length)}.`,
   ]

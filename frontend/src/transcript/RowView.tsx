@@ -44,7 +44,10 @@ export const RowView = memo(function RowView(row: Row) {
     case "compacting":
     case "retrying":
       return (
-        <Rule icon={row.kind === "retrying" ? RefreshCw : FoldVertical} text={row.text.replace(/\.$/, "")} />
+        <Rule
+          icon={row.kind === "retrying" ? RefreshCw : FoldVertical}
+          text={row.text.replace("Compacting,", "Asked to compact,").replace(/\.$/, "")}
+        />
       );
     case "repair":
       return (
