@@ -19,8 +19,13 @@ func (s *Service) ListProcesses(ctx context.Context, req *apipb.ListProcessesReq
 		return nil, err
 	}
 	resp := &apipb.ListProcessesResponse{Processes: []*apipb.Process{{Holder: hostName, State: apipb.ProcessState_PROCESS_STATE_RUNNING}}}
-	if t := s.Terminals.In(root); t != nil && t.Running() {
-		resp.Processes = append(resp.Processes, &apipb.Process{Holder: terminalName, State: apipb.ProcessState_PROCESS_STATE_RUNNING})
+	for _, folder := range s.Terminals.Running() {
+		if project, err := s.Equipment.ProjectOf(ctx, folder); err != nil {
+			return nil, err
+		} else if project == root {
+			resp.Processes = append(resp.Processes, &apipb.Process{Holder: terminalName, State: apipb.ProcessState_PROCESS_STATE_RUNNING})
+			break
+		}
 	}
 	for _, status := range s.Equipment.Supervisor.Statuses(root) {
 		// An MCP server has a process of the mcp plugin, which is on both their rows.

@@ -42,6 +42,18 @@ func (ts *Terminals) In(dir string) *Terminal {
 	return ts.byDir[dir]
 }
 
+// Running lists the folders whose shell is running.
+func (ts *Terminals) Running() (dirs []string) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	for dir, t := range ts.byDir {
+		if t.Running() {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
 // End ends the terminal in dir, if there is one.
 func (ts *Terminals) End(dir string) {
 	ts.mu.Lock()
