@@ -124,7 +124,7 @@ func printMerge(w io.Writer, plan *pb.MergePlan, diffs bool) {
 		}
 	}
 	for _, path := range plan.GetLeftOut() {
-		fmt.Fprintf(out, "  %-9s %s: it is a repository of its own\n", "skip", printable(path))
+		fmt.Fprintf(out, "  %-9s %s: it is private, or a repository of its own\n", "skip", printable(path))
 	}
 }
 

@@ -270,14 +270,15 @@ func (t Worktrees) Unmerged(ctx context.Context, tree *pb.Worktree, message stri
 // Discard deletes a worktree with all that is in it, and its branch if that is merged.
 func (t Worktrees) Discard(ctx context.Context, tree *pb.Worktree) error {
 	t.shut(tree.GetFolder())
-	if err := errors.Join(sandbox.Remove(filepath.Dir(tree.GetTop())), sandbox.Remove(t.stateOf(tree.GetFolder()))); err != nil {
+	if err := errors.Join(sandbox.Remove(tree.GetTop()), sandbox.Remove(t.stateOf(tree.GetFolder()))); err != nil {
 		return pb.Setupf("Can't remove the worktree: %v.", err).WithFix("Delete %s yourself, and try again.", tree.GetTop())
 	}
+	_ = os.Remove(filepath.Dir(tree.GetTop())) // It stays if the user has put something beside the worktree.
 	if err := t.call(ctx, tree, reach{repository: true, bare: true}, func(c pb.WorktreeServiceClient, terms *pb.WorktreeTerms) error {
 		_, err := c.Drop(ctx, &pb.DropRequest{Terms: terms})
 		return err
 	}); err != nil {
-		t.Log.Warn("git still lists a worktree that has gone", "worktree", tree.GetTop(), "error", err) // Git prunes it in time.
+		t.Log.Warn("git still lists a worktree that has gone", "worktree", tree.GetTop(), "error", err)
 	}
 	return t.Store.DeleteWorktree(ctx, tree)
 }

@@ -103,7 +103,7 @@ function Plan({ plan }: { plan: MergePlan }) {
         </p>
       )}
       {leftOut.length > 0 && (
-        <Notice tone="plain" title="No commit can carry a repository of its own.">
+        <Notice tone="plain" title="Private files and nested repositories stay in the worktree.">
           {leftOut.join(", ")}
         </Notice>
       )}

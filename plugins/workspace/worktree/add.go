@@ -36,7 +36,8 @@ func (service) Add(ctx context.Context, req *pb.AddRequest) (*pb.AddResponse, er
 	c := begin(ctx, req.GetTerms())
 	resp := &pb.AddResponse{From: c.survey()}
 	ignored := c.ignored(req.GetCopy())
-	c.checkout.run("worktree", "add", "--quiet", "--no-track", "-b", c.GetBranch(), "--", c.GetTop(), "HEAD")
+	// Other sessions can't see its folder, so but for the lock their git would prune it.
+	c.checkout.run("worktree", "add", "--quiet", "--lock", "--reason=a session of Skep works in it", "--no-track", "-b", c.GetBranch(), "--", c.GetTop(), "HEAD")
 	if c.err == nil {
 		c.err = c.copyFiles(ignored, resp)
 	}

@@ -26,7 +26,7 @@ type git struct {
 // settings keep git from starting other programs, and from writing what wasn't asked for.
 var settings = []string{
 	"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.safecrlf=false", "gc.auto=0",
-	"maintenance.auto=false", "rerere.enabled=false", "submodule.recurse=false", "merge.autoStash=false",
+	"maintenance.auto=false", "rerere.enabled=false", "submodule.recurse=false", "merge.autoStash=false", "core.ignoreStat=false",
 }
 
 func gitAt(ctx context.Context, home, top string, err *error) git {
@@ -168,6 +168,22 @@ func (g git) uncommitted() (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// has reports whether a commit has anything at path.
+func (g git) has(commit, path string) bool {
+	return g.run("--literal-pathspecs", "ls-tree", commit, "--", path) != ""
+}
+
+// doubt has git look at the files that it was told to assume unchanged, as core.ignoreStat tells it of all.
+func (g git) doubt() {
+	var assumed []string
+	for _, record := range g.list("ls-files", "-z", "-v") {
+		if path, is := strings.CutPrefix(record, "h "); is {
+			assumed = append(assumed, path)
+		}
+	}
+	g.feed(assumed, "update-index", "--no-assume-unchanged", "-z", "--stdin")
 }
 
 // take has the index hold the paths as they are on disk.

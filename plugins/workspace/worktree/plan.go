@@ -57,11 +57,11 @@ func (c *call) plan(message string) *plan {
 	}
 	c.listFiles(p)
 	p.mark(conflicts, pb.MergedState_MERGED_STATE_CONFLICT, "both sides have changed it")
-	p.mark(c.unresolved(p.work), pb.MergedState_MERGED_STATE_CONFLICT, "its conflict in the worktree is yet to be resolved")
+	p.mark(c.unresolved(p.work, p.into, p.head), pb.MergedState_MERGED_STATE_CONFLICT, "its conflict in the worktree is yet to be resolved")
 	c.guardFiles(p)
 	c.fitToCheckout(p)
-	p.Obstacle = p.obstacle()
-	basis := []string{p.into, p.head, p.work.head, p.work.merging, p.work.tree, p.staged.from, p.onDisk.from}
+	p.Obstacle = cmp.Or(p.obstacle(), c.strayed(p.work))
+	basis := []string{p.into, p.head, p.work.branch, p.work.head, p.work.merging, p.work.tree, p.staged.from, p.onDisk.from}
 	p.Id = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", basis)))
 	return p
 }
