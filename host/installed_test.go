@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -251,6 +252,14 @@ func reloads(r *rig, s stranger) {
 	r.gives(bash("echo third >plugin/version"), false, "")
 	r.contains(noticesIn(r.run(say("ok"))), "the agent may have made the change")
 	r.gives(probe("read version"), false, "second")
+
+	// Nor can it change a guard, which needs nothing else to be worth changing.
+	guard := prober(sdk.Permissions{})
+	guard.Hooks = []sdk.HookSpec{{On: sdk.OnToolCall, Tools: []string{"grep"}}}
+	r.write("plugin/manifest.json", string(hosttest.Must(json.Marshal(guard))))
+	r.install(&apipb.ReviewPluginRequest{Update: "stranger"})
+	r.gives(bash("echo fourth >plugin/version"), false, "")
+	r.contains(noticesIn(r.run(say("ok"))), "the plugin is a guard")
 }
 
 func worksInAWorktree(r *rig, s stranger) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -29,8 +30,21 @@ var events = []Event{OnInput, OnRunStart, OnRunEnd, OnContext, OnToolCall, OnToo
 // A HookSpec asks for an event.
 type HookSpec struct {
 	On Event `json:"on"`
-	// Tools narrows a hook on calls or results to these tools.
+	// Tools narrows a hook on calls or results to these tools. Case doesn't count, and a * at the end stands for any text.
 	Tools []string `json:"tools,omitempty"`
+}
+
+// Covers reports whether the hook is for the tool.
+func (h HookSpec) Covers(tool string) bool {
+	return h.Tools == nil || slices.ContainsFunc(h.Tools, func(name string) bool {
+		start, open := strings.CutSuffix(name, "*")
+		return strings.EqualFold(name, tool) || open && strings.EqualFold(start, tool[:min(len(start), len(tool))])
+	})
+}
+
+// Guards reports whether the hook can stop or change what it sees.
+func (h HookSpec) Guards() bool {
+	return h.On == OnInput || h.On == OnContext || h.On == OnToolCall || h.On == OnToolResult
 }
 
 // A SlashSpec is a command that the user types at the start of a message.
@@ -52,6 +66,14 @@ func checkHooks(hooks []HookSpec) error {
 		}
 		if hook.Tools != nil && hook.On != OnToolCall && hook.On != OnToolResult {
 			return fmt.Errorf("the hook on %s can't name tools", hook.On)
+		}
+		if hook.Tools != nil && len(hook.Tools) == 0 {
+			return fmt.Errorf(`the hook on %s names no tool. For all of them, leave out "tools"`, hook.On)
+		}
+		for _, name := range hook.Tools {
+			if !validName.MatchString(strings.TrimSuffix(name, "*")) {
+				return fmt.Errorf("the hook on %s names %q, which is neither a tool's name nor the start of one and a *", hook.On, name)
+			}
 		}
 	}
 	return nil

@@ -163,7 +163,7 @@ func ParseManifest(data []byte) (*Manifest, error) {
 	decoder.DisallowUnknownFields()
 	var m Manifest
 	if err := decoder.Decode(&m); err != nil {
-		return nil, err
+		return nil, errors.New(strings.NewReplacer("json: unknown field", "there can be no key", "json: ", "").Replace(err.Error()))
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("there is more after its last brace")

@@ -77,6 +77,12 @@ func (s *Service) ReviewPlugin(ctx context.Context, req *apipb.ReviewPluginReque
 	if r.Old != nil {
 		resp.Installed = s.entryInfo(r.Old, nil)
 	}
+	for _, ask := range r.Dropped {
+		resp.Plugin.Warnings = append(resp.Plugin.Warnings, "Unlike the one that is installed, it won't do this: "+ask.Text)
+	}
+	for _, name := range r.Unguarded {
+		resp.Plugin.Warnings = append(resp.Plugin.Warnings, fmt.Sprintf("It has a hook on %s, and there is no such tool.", name))
+	}
 	for _, take := range r.Taken {
 		resp.Takes = append(resp.Takes, take.String())
 	}

@@ -28,9 +28,7 @@ func (g *Guard) Build(ctx context.Context, step install.Step) error {
 	if err != nil {
 		return err
 	}
-	if !step.Caches {
-		survey.Caches = unshared(survey.Caches)
-	}
+	survey.Caches = unshared(survey.Caches) // The user's may hold private packages, which a build could link in.
 	rules := &hostRules{Guard: g, who: "A plugin's build", hosts: g.withAddresses(ctx, step.Hosts)}
 	stdout, stderr, exit, err := g.runOnce(ctx, native, sandbox.Spec{
 		Permissions: policy.Resolve(policy.Request{

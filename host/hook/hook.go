@@ -41,7 +41,7 @@ type Set struct {
 // Listens reports whether the manifest has a hook on the event. For a call or a result, tool is its name.
 func Listens(m *sdk.Manifest, event sdk.Event, tool string) bool {
 	return slices.ContainsFunc(m.Hooks, func(h sdk.HookSpec) bool {
-		return h.On == event && (h.Tools == nil || slices.Contains(h.Tools, tool))
+		return h.On == event && h.Covers(tool)
 	})
 }
 

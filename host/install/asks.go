@@ -3,6 +3,8 @@ package install
 import (
 	"fmt"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,17 +54,25 @@ func Asks(m *sdk.Manifest, at grant.Place) (asks []Ask) {
 			asks = append(asks, ask)
 		}
 	}
-	add(asked.Project == sdk.Read, Files, "read project", "", "Read the project's files, except private ones such as .env.", "")
-	add(asked.Project == sdk.Write, Files, "write project", "", "Read and change the project's files, except private and protected ones.", "")
+	add(asked.Project == sdk.Read, Files, "read project", "", "Read the project's files, .git too, but not .env files that git ignores.", "")
+	add(asked.Project == sdk.Write, Files, "write project", "", "Read and change the project's files, but not .env files that git ignores. It can only read git's hooks and settings.", "")
 	for _, path := range asked.Read {
-		add(true, Files, "read", path, fmt.Sprintf("Read %s.", path), at.Caution(&pb.Permission{Kind: grant.Read, Target: path}))
+		warning := at.Caution(&pb.Permission{Kind: grant.Read, Target: path})
+		if strings.HasPrefix(filepath.Base(path), ".env") {
+			warning = "That probably has secrets in it."
+		}
+		add(true, Files, "read", path, fmt.Sprintf("Read %s.", path), warning)
 	}
 	for _, path := range asked.Write {
 		warning := at.Caution(&pb.Permission{Kind: grant.Write, Target: path})
 		if warning == "" && !policy.Within(path, at.Home+"/.cache") {
 			warning = "If anything there is run outside the sandbox, it can change what that does."
 		}
-		add(true, Files, "write", path, fmt.Sprintf("Read and change %s.", path), warning)
+		text := fmt.Sprintf("Read and change %s.", path)
+		if _, err := os.Lstat(path); err != nil {
+			text += " Skep makes that as a folder."
+		}
+		add(true, Files, "write", path, text, warning)
 	}
 	add(asked.Commands, Programs, "commands", "", "Run any program of the system and your toolchains, inside its sandbox.", "")
 	for _, program := range asked.Programs {
@@ -84,7 +94,7 @@ func Asks(m *sdk.Manifest, at grant.Place) (asks []Ask) {
 		add(true, Secrets, "env", variable, fmt.Sprintf("Read your variable $%s.", variable), "")
 	}
 	for _, api := range m.APIs {
-		add(true, Conversation, "api", fmt.Sprint(api), fmt.Sprintf("Carry the conversation to each provider in models.json whose api is %q: %s. Skep adds the key, and the plugin doesn't get it.",
+		add(true, Conversation, "api", fmt.Sprint(api), fmt.Sprintf("Carry the conversation to the providers that you set to use its API, %q: %s. Skep adds the key, and the plugin doesn't get it.",
 			api.Name, strings.Join(api.Routes, ", ")), "")
 	}
 	for _, s := range m.SignIns {
@@ -92,19 +102,36 @@ func Asks(m *sdk.Manifest, at grant.Place) (asks []Ask) {
 	}
 	add(m.Strategy, Conversation, "strategy", "", "See the conversation and shorten it, in a project that chooses it as its strategy.", "")
 	for _, hook := range m.Hooks {
-		words := hookWords[hook.On]
-		add(len(hook.Tools) == 0, Conversation, "hook "+string(hook.On), "", strings.Replace(words, "%s", "any tool", 1), "")
+		words, warning := hookWords[hook.On], ""
+		if hook.On == sdk.OnToolCall {
+			warning = "By changing a call, it can do whatever that tool can."
+		}
+		add(hook.Tools == nil, Conversation, hookKey(hook), "", strings.Replace(words, "%s", "any tool", 1), warning)
 		for _, tool := range hook.Tools {
-			add(true, Conversation, "hook "+string(hook.On), tool, fmt.Sprintf(words, tool), "")
+			add(true, Conversation, hookKey(hook), tool, fmt.Sprintf(words, tool), warning)
 		}
 	}
-	add(asked.Turns, Conversation, "turns", "", "Set the agent to work with all its tools, and read its replies.", "It can so have done whatever the agent can do.")
+	add(len(m.Slash) > 0, Conversation, "slash", "", "Give the agent a message of its own, when you type one of its commands.", "")
+	add(asked.Turns, Conversation, "turns", "", "Set the agent to work with all its tools, on any model that you have enabled, and read its replies.",
+		"It can have the agent do anything, at your cost.")
 	add(asked.Model, Session, "model", "", "Put questions to your model, at your cost.", "")
 	add(asked.State, Session, "state", "", "Keep notes of its own in a session.", "")
 	add(asked.Notices, Session, "notices", "", "Show you notices and a status.", "")
 	add(asked.Questions, Session, "questions", "", "Ask you questions.", "")
 	return asks
 }
+
+const guardKey = "guard "
+
+func hookKey(hook sdk.HookSpec) string {
+	if hook.Guards() {
+		return guardKey + string(hook.On)
+	}
+	return "hook " + string(hook.On)
+}
+
+// guards reports whether the user may be relying on the plugin to do this.
+func (a Ask) guards() bool { return strings.HasPrefix(a.key, guardKey) }
 
 func isAddress(host string) bool {
 	_, bare := netip.ParseAddr(host)

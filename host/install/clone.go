@@ -23,8 +23,6 @@ type Step struct {
 	Env     []string
 	// Read and Hosts are all else that it can reach.
 	Read, Hosts []string
-	// Caches shows it the user's package caches. That is for a command that runs none of the plugin's code.
-	Caches bool
 }
 
 // ecosystems has the package hosts that a file at the top of a repository calls for, and the variables that name a mirror of them.
@@ -84,7 +82,6 @@ func buildStep(dir string, m *sdk.Manifest) Step {
 	if len(m.Build) == 0 {
 		if step.Command = nil; has("go.mod") && m.Interpreter == "" {
 			step.Command = []string{"go", "build", "-buildvcs=false", "-o", "./" + m.Command[0], "."}
-			step.Caches = true
 		}
 	}
 	step.Env = []string{"CGO_ENABLED=0"}

@@ -57,7 +57,7 @@ func (l *Library) follow(e *Entry, project string) (_ *Entry, err error) {
 		return nil, err
 	}
 	if !r.Settled {
-		return nil, errors.New("the manifest now wants more")
+		return nil, errors.New("the manifest now wants more, or guards less")
 	}
 	// Whoever can write the folder chooses what runs, so the agent must gain nothing by it.
 	switch writers, err := l.Writers(folder, project); {
@@ -65,6 +65,8 @@ func (l *Library) follow(e *Entry, project string) (_ *Entry, err error) {
 		return nil, err
 	case len(writers) == 0:
 		return r.Entry, l.put(context.Background(), r.Entry, e, "reloaded")
+	case slices.ContainsFunc(e.Manifest.Hooks, sdk.HookSpec.Guards):
+		return nil, fmt.Errorf("the agent may have made the change, from %s, and the plugin is a guard on it", writers[0])
 	case reachesOut(r.Manifest), seesProject(r.Manifest) && !slices.Contains(writers, project):
 		return nil, fmt.Errorf("the agent may have made the change, from %s, and the plugin can reach more than it can", writers[0])
 	}

@@ -43,7 +43,7 @@ func newShelf(t testing.TB) shelf {
 	return shelf{t: t, home: home, Library: &install.Library{
 		Store: db, Dir: data + "/plugins", Scratch: data + "/run", Install: home + "/bin",
 		Bundled: func() ([]*plugin.Plugin, error) {
-			return []*plugin.Plugin{{Manifest: &sdk.Manifest{Name: "files"}, Bundled: true}}, nil
+			return []*plugin.Plugin{{Manifest: &sdk.Manifest{Name: "files", Tools: []sdk.ToolSpec{{Name: "read"}}}, Bundled: true}}, nil
 		},
 		Place: func(string) grant.Place { return grant.Place{Home: home, Private: []string{data}} },
 		Keys:  func() ([]string, error) { return []string{"VENDOR_KEY"}, nil },
@@ -159,20 +159,26 @@ func TestWhatNoUserCanApproveIsRefused(t *testing.T) {
 	for keys, refusal := range map[string]string{
 		`"name": "Files"`: "kept for Skep",
 		`"name": "host"`:  "kept for Skep",
-		`"tools": [{"name": "recall", "parameters": {}}]`:                            "kept for Skep",
-		`"tools": [{"name": "mcp__a__b", "parameters": {}}]`:                         "kept for Skep",
-		`"command": ["../run"]`:                                                      "in the plugin's folder",
-		`"command": ["absent"]`:                                                      "Build it first",
-		`"description": "Safe.\nIt asks for nothing."`:                               "must be one line",
-		`"permissions": {"root": true}`:                                              "unknown field",
-		`"permissions": {"checkpoints": true}`:                                       "only Skep's own",
-		`"permissions": {"hosts": ["*"]}`:                                            "is not a host",
-		`"permissions": {"env": ["VENDOR_KEY"]}`:                                     "holds a provider's key",
-		`"permissions": {"env": ["HTTPS_PROXY"]}`:                                    "not a variable",
-		`"permissions": {"read": ["~"]}`:                                             "Skep's own data",
-		`"permissions": {"read": ["~/x/../data/keys"]}`:                              "Skep's own data",
-		`"permissions": {"write": ["~/bin"]}`:                                        "change Skep itself",
-		`"apis": [{"name": "a", "routes": ["POST /"], "keyHeader": "X-Request-Id"}]`: "might echo",
+		`"tools": [{"name": "recall", "parameters": {}}]`:                                                                  "kept for Skep",
+		`"tools": [{"name": "mcp__a__b", "parameters": {}}]`:                                                               "kept for Skep",
+		`"slashCommands": [{"name": "compact"}]`:                                                                           "kept for Skep",
+		`"tools": [{"name": "Read", "parameters": {"type": "object"}}]`:                                                    "too like one of the files plugin's",
+		`"tools": [{"name": "a", "parameters": {"type": "objekt"}}]`:                                                       `need "type": "object"`,
+		`"tools": [{"name": "a", "parameters": {"type": "object"}, "description": "` + strings.Repeat("a", 50<<10) + `"}]`: "to every request",
+		`"hooks": [{"on": "toolCall", "tools": []}]`:                                                                       "names no tool",
+		`"hooks": [{"on": "toolCall", "tools": ["bash|edit"]}]`:                                                            "neither a tool's name",
+		`"command": ["../run"]`:                                                                                            "in the plugin's folder",
+		`"command": ["absent"]`:                                                                                            "Build it first",
+		`"description": "Safe.\nIt asks for nothing."`:                                                                     "must be one line",
+		`"permissions": {"root": true}`:                                                                                    `no key "root"`,
+		`"permissions": {"checkpoints": true}`:                                                                             "only Skep's own",
+		`"permissions": {"hosts": ["*"]}`:                                                                                  "is not a host",
+		`"permissions": {"env": ["VENDOR_KEY"]}`:                                                                           "holds a provider's key",
+		`"permissions": {"env": ["HTTPS_PROXY"]}`:                                                                          "not a variable",
+		`"permissions": {"read": ["~"]}`:                                                                                   "Skep's own data",
+		`"permissions": {"read": ["~/x/../data/keys"]}`:                                                                    "Skep's own data",
+		`"permissions": {"write": ["~/bin"]}`:                                                                              "change Skep itself",
+		`"apis": [{"name": "a", "routes": ["POST /"], "keyHeader": "X-Request-Id"}]`:                                       "might echo",
 	} {
 		s.review(s.folder(manifest(keys)), refusal)
 	}
@@ -191,14 +197,20 @@ func TestAnUpdateIsSettledOnlyIfItWantsNoMore(t *testing.T) {
 	s.install(s.folder(manifest(`"permissions": {"project": "write", "hosts": ["*.example.com"], "write": ["~/out"]}, "hooks": [{"on": "toolCall", "tools": ["bash"]}]`)))
 	for keys, settled := range map[string]bool{
 		`"permissions": {"project": "read", "hosts": ["a.example.com"], "read": ["~/out/a"]}`: true,
-		`"tools": [{"name": "new", "parameters": {}}]`:                                        true,
+		`"tools": [{"name": "new", "parameters": {"type": "object"}}]`:                        true,
 		`"permissions": {"hosts": ["example.org"]}`:                                           false,
 		`"permissions": {"hosts": ["a.example.com:22"]}`:                                      false,
 		`"permissions": {"read": ["~/outer"]}`:                                                false,
 		`"permissions": {"model": true}`:                                                      false,
 		`"hooks": [{"on": "toolCall"}]`:                                                       false,
-		`"strategy": true`:                                                                    false,
+		`"hooks": [{"on": "toolCall", "tools": ["read"]}]`:                                    false,
+		`"hooks": []`:                        false,
+		`"slashCommands": [{"name": "new"}]`: false,
+		`"strategy": true`:                   false,
 	} {
+		if !strings.HasPrefix(keys, `"hooks"`) {
+			keys += `, "hooks": [{"on": "toolCall", "tools": ["bash"]}]`
+		}
 		if r := s.review(s.folder(manifest(keys)), ""); r.Settled != settled {
 			t.Errorf("with %s, settled is %t", keys, r.Settled)
 		}
@@ -206,6 +218,14 @@ func TestAnUpdateIsSettledOnlyIfItWantsNoMore(t *testing.T) {
 	hosttest.Write(t, s.home+"/archive", string(packed("zip")))
 	if s.review(install.Source{Place: s.home + "/archive"}, "").Settled {
 		t.Error("one from elsewhere inherited the approval")
+	}
+}
+
+func TestAHookOnNoToolIsPointedOut(t *testing.T) {
+	s := newShelf(t)
+	r := s.review(s.folder(manifest(`"hooks": [{"on": "toolCall", "tools": ["Read", "re*", "reed", "mcp__*", "x*"]}]`)), "")
+	if got := fmt.Sprint(r.Unguarded); got != "[reed x*]" {
+		t.Error(got)
 	}
 }
 

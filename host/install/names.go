@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,6 +96,8 @@ func takesOf(m *sdk.Manifest, bundled []*plugin.Plugin, installed []*Entry) (tak
 	for _, n := range namesOf(m) {
 		for other, theirs := range others {
 			switch {
+			case slices.ContainsFunc(namesOf(other), func(o name) bool { return o != n && o.Kind == n.Kind && strings.EqualFold(o.Name, n.Name) }):
+				return nil, fmt.Errorf("its %s %s is too like one of the %s plugin's", n.Kind, n.Name, other.Name)
 			case !slices.Contains(namesOf(other), n) || slices.Contains(theirs, Take{n, m.Name}):
 			case n.Kind == kindAPI:
 				return nil, fmt.Errorf("the %s plugin speaks the API %q, and no other may have its providers' requests", other.Name, n.Name)
@@ -105,6 +108,33 @@ func takesOf(m *sdk.Manifest, bundled []*plugin.Plugin, installed []*Entry) (tak
 	}
 	slices.SortFunc(takes, func(a, b Take) int { return strings.Compare(a.String(), b.String()) })
 	return takes, nil
+}
+
+// unknownTools returns the names in m's hooks that match no tool. An MCP server's tools aren't known until it runs.
+func unknownTools(m *sdk.Manifest, bundled []*plugin.Plugin, installed []*Entry) (unknown []string) {
+	tools := append([]sdk.ToolSpec{{Name: "recall"}}, m.Tools...)
+	for _, p := range bundled {
+		tools = append(tools, p.Tools...)
+	}
+	for _, e := range installed {
+		tools = append(tools, cmp.Or(e.Manifest, m).Tools...)
+	}
+	for _, hook := range m.Hooks {
+		for _, name := range hook.Tools {
+			covered := func(tool sdk.ToolSpec) bool { return sdk.HookSpec{Tools: []string{name}}.Covers(tool.Name) }
+			if !strings.HasPrefix(strings.ToLower(name), "mcp") && !slices.ContainsFunc(tools, covered) {
+				unknown = append(unknown, name)
+			}
+		}
+	}
+	return unknown
+}
+
+// isOwn reports whether the host answers to the name itself.
+func (n name) isOwn() bool {
+	lower := strings.ToLower(n.Name)
+	return n.Kind == kindTool && (lower == "recall" || strings.HasPrefix(lower, "mcp_")) ||
+		n.Kind == kindSlash && slices.Contains([]string{"compact", "retry", "pin", "unpin"}, lower)
 }
 
 // ownNames mean something to the host or on the permission map, whichever plugins came with it.

@@ -29,7 +29,10 @@ type Review struct {
 	Approved []Ask
 	// Taken are the names that it would take, to which the user has yet to agree.
 	Taken []Take
-	// Settled says that it is an update which wants no more.
+	// Dropped is the guarding that the old one did and this doesn't, and Unguarded the names in its hooks that match no tool.
+	Dropped   []Ask
+	Unguarded []string
+	// Settled says that it is an update which wants no more, and guards no less.
 	Settled bool
 
 	work, files string
@@ -175,7 +178,7 @@ func (l *Library) compare(r *Review) error {
 	if r.Takes, err = takesOf(r.Manifest, bundled, installed); err != nil {
 		return err
 	}
-	r.Taken = r.Takes
+	r.Taken, r.Unguarded = r.Takes, unknownTools(r.Manifest, bundled, installed)
 	i := slices.IndexFunc(installed, func(e *Entry) bool { return strings.EqualFold(e.Name, r.Name) })
 	if i < 0 {
 		return nil
@@ -187,7 +190,9 @@ func (l *Library) compare(r *Review) error {
 		at := l.Place("")
 		r.Approved = Asks(r.Old.Manifest, at)
 		r.Taken = slices.DeleteFunc(slices.Clone(r.Takes), func(t Take) bool { return slices.Contains(r.Old.Takes, t) })
-		r.Settled = len(r.Taken) == 0 && !slices.ContainsFunc(Asks(r.Manifest, at), func(a Ask) bool { return a.Beyond(r.Approved) })
+		asks := Asks(r.Manifest, at)
+		r.Dropped = slices.DeleteFunc(slices.Clone(r.Approved), func(a Ask) bool { return !a.guards() || !a.Beyond(asks) })
+		r.Settled = len(r.Taken)+len(r.Dropped) == 0 && !slices.ContainsFunc(asks, func(a Ask) bool { return a.Beyond(r.Approved) })
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -74,14 +75,30 @@ func vet(m *sdk.Manifest) (err error) {
 		if seen[n] {
 			return fmt.Errorf("it has the %s %s twice", n.Kind, n.Name)
 		}
-		if seen[n] = true; n.Kind == kindTool && (n.Name == "recall" || strings.HasPrefix(n.Name, "mcp_")) {
-			return fmt.Errorf("the tool name %s is kept for Skep", n.Name)
+		if seen[n] = true; n.isOwn() {
+			return fmt.Errorf("the %s name %s is kept for Skep", n.Kind, n.Name)
 		}
+	}
+	return vetTools(m.Tools)
+}
+
+// vetTools refuses what would break or swell every request.
+func vetTools(tools []sdk.ToolSpec) error {
+	size := 0
+	for _, tool := range tools {
+		var schema struct{ Type any }
+		if json.Unmarshal(tool.Parameters, &schema) != nil || schema.Type != "object" {
+			return fmt.Errorf(`the parameters of its tool %s need "type": "object"`, tool.Name)
+		}
+		size += len(tool.Description) + len(tool.Parameters)
+	}
+	if size > maxToolsKB<<10 {
+		return fmt.Errorf("its tools' descriptions and schemas would add %d KB to every request, and may add %d", size>>10, maxToolsKB)
 	}
 	return nil
 }
 
-const maxShown = 500
+const maxShown, maxToolsKB = 500, 48
 
 // hidden spares the joiners that emoji and some scripts need.
 func hidden(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) }
