@@ -148,10 +148,11 @@ func TestAServerThatHasForgottenTheSessionIsAskedOnceMore(t *testing.T) {
 	r.serve(object{"url": s.URL + "/mcp"})
 	forget := func(status int, times int) {
 		s.intercept(func(w http.ResponseWriter, _ *http.Request, body string) bool {
-			if !strings.Contains(body, `"tools/call"`) || times == 0 {
+			if strings.Contains(body, `"tools/call"`) && times > 0 {
+				times--
+			} else if !strings.Contains(body, `"ping"`) {
 				return false
 			}
-			times--
 			http.Error(w, "No such session", status)
 			return true
 		})
@@ -163,7 +164,7 @@ func TestAServerThatHasForgottenTheSessionIsAskedOnceMore(t *testing.T) {
 		}
 	}
 	forget(http.StatusNotFound, 100)
-	if r.gives(served("echo", "text", "never"), true, "keeps forgetting"); s.count("never") != 2 {
+	if r.gives(served("echo", "text", "never"), true, "keeps forgetting the session, and says: No such session"); s.count("never") != 2 {
 		t.Error("the call was sent", s.count("never"), "times")
 	}
 	r.wantStatuses("s:FAILED")
@@ -333,6 +334,8 @@ func TestASignInIsKeptAndRefreshedByTheHost(t *testing.T) {
 		t.Error("a call was sent after its wait for a token:\n", s.requests.String())
 	}
 	r.contains(string(hosttest.Must(os.ReadFile(r.home+"/.skep/skep.log")))+r.lastBody(), "not canary-token")
+
+	r.gives(served("echo", "text", "It is canary-token-3."), false, "It is [$token].")
 
 	hosttest.Must(r.API.SignOutMcp(t.Context(), &apipb.SignOutMcpRequest{Project: r.project, Name: "s"}))
 	r.gives(served("echo"), true, "wants you to sign in")

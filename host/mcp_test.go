@@ -51,7 +51,7 @@ func TestAServerHasOnlyWhatItsEntryNames(t *testing.T) {
 				hosttest.Write(t, filepath.Join(r.home, path), "canary in "+path)
 			}
 			t.Setenv("OTHER_CANARY", "not-for-servers")
-			t.Setenv("SERVER_CANARY", "a-long-secret-for-the-server")
+			t.Setenv("SERVER_CANARY", "x7Kq92mTz4Lp8Vw3Rn6Yb1Hc")
 			entry := r.stdioEntry("~/notes")
 			entry["env"] = object{"PLAIN": "as-written", "GIVEN": "${SERVER_CANARY}"}
 			r.serve(entry)

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/skep-agent/skep/host/policy"
@@ -22,7 +23,7 @@ import (
 type Remote struct {
 	// Endpoint has its URL, headers and their secrets. Its Bearer may give no token.
 	Endpoint
-	// Posts lets a POST go to any path of its origin, since the older transport names one for each session.
+	// Posts lets a POST go to the path that its event stream names, as the older transport has it.
 	Posts bool
 	// Refused is told of a 401, or a 403 with a challenge. With no error, the request is sent once more.
 	Refused func(ctx context.Context, resp *http.Response, token string, again bool) error
@@ -33,14 +34,21 @@ const maxRemoteRequest = 64 << 20
 
 // RemoteHandler returns the way to one server: it adds the query, the headers and the token, for that URL alone.
 func (g *Gateway) RemoteHandler(remote Remote) http.Handler {
+	var posts atomic.Pointer[url.URL]
+	name := func(address string) {
+		named, _ := remote.URL.Parse(address) // With none, only its URL is left.
+		posts.Store(named)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		target := *remote.URL
 		own := path.Clean("/"+r.URL.Path) == path.Clean("/"+target.Path)
-		if r.Host != target.Host || !own && (!remote.Posts || r.Method != http.MethodPost) {
+		to := posts.Load()
+		named := to != nil && r.Method == http.MethodPost && r.URL.Path == to.Path
+		if r.Host != target.Host || !own && !named {
 			refuse(w, pb.BadRequestf("The gateway refused %s %q, which is not the server's URL.", r.Method, r.URL.Path))
 			return
 		}
-		if !own || r.URL.RawQuery != "" && remote.Posts {
+		if !own || named && r.URL.RawQuery != "" {
 			target.Path, target.RawPath, target.RawQuery = r.URL.Path, r.URL.RawPath, r.URL.RawQuery
 		}
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRemoteRequest))
@@ -50,7 +58,12 @@ func (g *Gateway) RemoteHandler(remote Remote) http.Handler {
 		}
 		proxy := g.forward(Endpoint{URL: remote.URL}, "")
 		proxy.Transport = roundTripper(func(out *http.Request) (*http.Response, error) { return g.send(out, remote, target.String(), body) })
-		proxy.ModifyResponse = nil
+		proxy.ModifyResponse = func(resp *http.Response) error {
+			if remote.Posts && r.Method == http.MethodGet {
+				resp.Body = &endpointReader{ReadCloser: resp.Body, found: name}
+			}
+			return nil
+		}
 		proxy.ServeHTTP(w, r)
 	})
 }

@@ -21,7 +21,7 @@ type Request struct {
 	Addresses map[string]string
 	// Plugins are the installed ones that it wants turned on.
 	Plugins []string
-	// Items say it all in plain words, and Hash is of those. Paths are
+	// Items say it all in plain words, and Hash is of those and of the secrets that they mask. Paths are
 	// real in them, so a link that is aimed elsewhere needs a new approval.
 	Items   []string
 	Hash    string
@@ -79,13 +79,15 @@ func readRequest(at grant.Place, asked settings.Request, mcp []config.File) (*Re
 	for _, name := range r.Plugins {
 		r.Items = append(r.Items, fmt.Sprintf("plugin %q: If you have installed it, it is on here, with the permissions that you approved.", name))
 	}
+	var unshown []string
 	for _, file := range mcp {
 		for _, server := range file.Servers {
 			if server.Err == nil {
+				unshown = append(unshown, server.Secrets()...)
 				r.Items = append(r.Items, server.Request())
 			}
 		}
 	}
-	r.Hash = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", r.Items)))
+	r.Hash = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q%q", r.Items, unshown)))
 	return r, nil
 }

@@ -51,7 +51,7 @@ func (all *Servers) keepingTrust(ctx context.Context, project, typed string, cha
 		return err
 	}
 	_, after, err := all.Guard.Terms(ctx, project)
-	if err != nil || after.Trusted || slices.Equal(after.Items, before.Items) || after.Items == nil {
+	if err != nil || after.Trusted || after.Hash == before.Hash || after.Items == nil {
 		return err
 	}
 	if slices.ContainsFunc(after.Items, func(item string) bool {

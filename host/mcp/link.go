@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -24,11 +23,11 @@ import (
 // A link is the host's way to one server: a process of the plugin, and all that the gateway does for that.
 type link struct {
 	*Server
-	// filled is the entry with its variables filled in, and redact takes its secrets out of text.
-	filled config.Entry
-	redact func(string) string
-	spec   plugin.Spec
-	remote *remote // nil for a stdio server
+	// filled is the entry with its variables filled in, and withoutSecrets takes its secrets out of text.
+	filled         config.Entry
+	withoutSecrets func(string) string
+	spec           plugin.Spec
+	remote         *remote // nil for a stdio server
 
 	// asking puts one question at a time, and noting orders changes to the record.
 	asking, noting sync.Mutex
@@ -85,7 +84,7 @@ func (s *Server) link() (*link, error) {
 	// Under the server's name, its process has a state and a log of its own on the map.
 	adapter, manifest := *plugins[i], *plugins[i].Manifest
 	adapter.Manifest, manifest.Name = &manifest, s.Holder()
-	l := &link{Server: s, filled: filled, redact: guard.Redactor(s.secrets(filled)), audited: map[string]bool{}}
+	l := &link{Server: s, filled: filled, withoutSecrets: guard.Redactor(s.secrets(filled)), audited: map[string]bool{}}
 	l.spec = plugin.Spec{
 		Plugin: &adapter, Owner: fmt.Sprintf("%p", l), Project: s.project, Gateway: l,
 		Confine: func(context.Context) (plugin.Confinement, error) { return s.all.Guard.Provider(&adapter) },
@@ -98,24 +97,6 @@ func (s *Server) link() (*link, error) {
 	l = cmp.Or(s.all.links[s.linkKey()], l)
 	s.all.links[s.linkKey()] = l
 	return l, nil
-}
-
-var secretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)key|token|secret|passw|auth|credential`) })
-
-// secrets returns, as NAME=VALUE, the user's variables that the entry names, and those of its own that look secret.
-func (s *Server) secrets(filled config.Entry) (secrets []string) {
-	for _, name := range s.Variables() {
-		value, _ := machine.Variable(name)
-		secrets = append(secrets, name+"="+value)
-	}
-	for _, values := range []map[string]config.Value{filled.Env, filled.Headers} {
-		for name, value := range values {
-			if secretName().MatchString(name) {
-				secrets = append(secrets, name+"="+string(value))
-			}
-		}
-	}
-	return secrets
 }
 
 // maxListing is room for thousands of tools.
@@ -158,6 +139,8 @@ func (l *link) takeListing(body io.Reader) error {
 	if err = cmp.Or(err, proto.Unmarshal(data, listing)); err != nil {
 		return pb.BadRequestf("Its list of tools can't be read: %v.", err)
 	}
+	listing.Tools = slices.DeleteFunc(listing.GetTools(), func(tool *pb.McpTool) bool { return l.Hides(tool.GetName()) })
+	l.redactListing(listing)
 	tidy(listing)
 	l.setConnected(true)
 	return l.note(func(r *pb.McpRecord) { r.Listing = listing })

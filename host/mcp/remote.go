@@ -32,16 +32,26 @@ func newRemote(l *link) *remote {
 	for name, value := range l.filled.Headers {
 		endpoint.Header.Set(name, string(value))
 	}
-	if user := r.url.User; user != nil {
-		password, _ := user.Password()
-		endpoint.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	if key := basicKey(l.filled.URL); key != "" {
+		endpoint.Header.Set("Authorization", "Basic "+key)
 	}
 	r.url.User, r.url.Fragment = nil, ""
-	if key := strings.Fields(endpoint.Header.Get("Authorization")); len(key) > 0 {
-		r.ownKey, endpoint.Secrets = true, key[len(key)-1:]
+	r.ownKey = endpoint.Header.Get("Authorization") != ""
+	for _, secret := range l.secrets(l.filled) {
+		endpoint.Secrets = append(endpoint.Secrets, valueOf(secret))
 	}
 	r.Handler = l.all.Guard.Gateway.RemoteHandler(gateway.Remote{Endpoint: endpoint, Posts: l.Type != config.HTTP, Refused: r.refused})
 	return r
+}
+
+// basicKey returns the user and the password of a URL that has them, as a header takes them.
+func basicKey(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.User == nil {
+		return ""
+	}
+	password, _ := u.User.Password()
+	return base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
 }
 
 func (s *Server) keys() auth.Store { return auth.Store{Folder: s.all.Guard.Folders.Config} }

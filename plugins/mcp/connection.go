@@ -69,7 +69,7 @@ func (a *adapter) connect(ctx context.Context) (*connection, error) {
 		a.current, err = a.open(ctx, link)
 	}
 	if errors.Is(err, transport.ErrLegacySSEServer) {
-		err = errors.New("it refused to start a session, so this may not be its URL")
+		err = wrongURL("refused to start a session")
 	}
 	return a.current, err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -63,7 +64,7 @@ func sendListing(ctx context.Context, gateway *http.Client, listing *pb.McpListi
 
 // dial returns the transport that the link names.
 func (c *connection) dial(link *pb.McpLink) (transport.Interface, error) {
-	remote := &http.Client{Transport: viaGateway{c.gateway.Transport}}
+	remote := &http.Client{Transport: viaGateway{c.gateway.Transport, link.GetTransport() == overSSE}}
 	switch link.GetTransport() {
 	case overStdio:
 		body, err := askHost(c.ctx, c.gateway, pb.MCPStdioPath, nil)
@@ -106,7 +107,15 @@ func (l *lines) Read(p []byte) (int, error) {
 }
 
 // viaGateway leaves TLS to the host.
-type viaGateway struct{ http.RoundTripper }
+type viaGateway struct {
+	http.RoundTripper
+	sse bool
+}
+
+func wrongURL(answer string) error {
+	return pb.Errorf(pb.ErrorKind_ERROR_KIND_WRONG_ENDPOINT, "it %s, so this may not be its URL.", answer).
+		WithFix(`Check the "url" in its entry against the server's instructions: most end in /mcp or /sse.`)
+}
 
 func (t viaGateway) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
@@ -115,16 +124,44 @@ func (t viaGateway) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e, ok := req.Context().Value(exchangeKey{}).(*exchange); ok && resp.StatusCode < http.StatusMultipleChoices {
+	e, _ := req.Context().Value(exchangeKey{}).(*exchange)
+	switch status := resp.StatusCode; {
+	case e != nil && status < http.StatusMultipleChoices:
 		e.accepted.Store(true)
-	}
-	// Many servers answer a session that they don't know with 400, where the protocol has 404.
-	if resp.StatusCode == http.StatusBadRequest && req.Header.Get(transport.HeaderKeySessionID) != "" {
+	case status != http.StatusBadRequest && status != http.StatusNotFound && status != http.StatusMethodNotAllowed:
+	case t.sse && req.Method == http.MethodGet:
+		_ = resp.Body.Close()
+		return nil, wrongURL("answered " + resp.Status)
+	case req.Header.Get(transport.HeaderKeySessionID) != "":
 		body, _ := io.ReadAll(resp.Body) // The gateway bounds it.
 		_ = resp.Body.Close()
-		if resp.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(bytes.ToLower(body), []byte("session")) {
+		if resp.Body = io.NopCloser(bytes.NewReader(body)); e != nil {
+			e.refusal.Store(new(pb.ValidText(string(bytes.TrimSpace(body)))))
+		}
+		if status == http.StatusBadRequest && t.forgotten(req, bytes.ToLower(body)) {
 			resp.StatusCode = http.StatusNotFound
 		}
 	}
 	return resp, nil
+}
+
+// forgotten reports whether a 400 is about the session: many servers give that where the protocol has 404.
+// A tool may have sessions of its own, so the words alone don't settle it. A ping must be refused too.
+func (t viaGateway) forgotten(refused *http.Request, words []byte) bool {
+	if !bytes.Contains(words, []byte("session")) && !bytes.Contains(words, []byte("not initialized")) {
+		return false
+	}
+	ping, err := http.NewRequestWithContext(refused.Context(), http.MethodPost, refused.URL.String(), strings.NewReader(`{"jsonrpc":"2.0","id":"skep-ping","method":"ping"}`))
+	if err != nil {
+		return false
+	}
+	ping.Header = refused.Header.Clone()
+	ping.Header.Set("Content-Type", "application/json")
+	ping.Header.Set("Accept", "application/json, text/event-stream")
+	resp, err := t.RoundTripper.RoundTrip(ping)
+	if err != nil {
+		return false
+	}
+	_ = resp.Body.Close()
+	return resp.StatusCode == http.StatusBadRequest || resp.StatusCode == http.StatusNotFound
 }

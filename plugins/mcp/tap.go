@@ -17,6 +17,8 @@ type exchange struct {
 	result json.RawMessage
 	// accepted says that an HTTP server has taken the request, so it must not be sent again.
 	accepted atomic.Bool
+	// refusal is what such a server said as it turned the request down.
+	refusal atomic.Pointer[string]
 }
 
 type exchangeKey struct{}
@@ -30,6 +32,9 @@ func ask[Req, Resp any](ctx context.Context, send func(context.Context, Req) (Re
 	e := new(exchange)
 	_, err := send(context.WithValue(ctx, exchangeKey{}, e), req)
 	if errors.Is(err, transport.ErrSessionTerminated) && !e.accepted.Load() {
+		if words := e.refusal.Load(); words != nil && *words != "" {
+			return transport.NewError(fmt.Errorf("%w, and says: %s", errForgotten, *words))
+		}
 		return transport.NewError(errForgotten)
 	}
 	var kind struct{ ResultType string }

@@ -31,17 +31,20 @@ func summary(servers []Server) string {
 
 func TestFilesAreReadAsPeopleAndOtherAgentsWriteThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"\ufeff// mine\r\n{\"mcpServers\": {\"a\": {\"command\": \"x\", \"args\": [1, true,],},},}": `a {"command":"x","args":["1","true"]}`,
-		`{"servers": {"a": {"type": "stdio", "command": "x"}}, "inputs": []}`:                       `a {"command":"x"}`,
-		`{"mcpServers": {"a": {"type": "streamable-http", "serverUrl": "https://a.test/"}}}`:        `a {"type":"http","url":"https://a.test/"}`,
-		`{"mcpServers": {"a": {"command": "x", "enabled": false, "autoApprove": []}}}`:              `a {"command":"x","disabled":true}`,
-		"{\"mcpServers\": {\"b\": {\"command\": \"x\"},\n\"a\": {\"args\": \"x\"}}}":                "line 2: \"args\" must be a list in [ ], but is a JSON string.\nb {",
-		`{"mcpServers": {"a": {"command": "x", "url": "https://a.test/"}}}`:                         `it needs either a "command" or a "url"`,
-		`{"mcpServers": {"a": {"url": "a.test/mcp"}}}`:                                              `must start with https://`,
-		`{"mcpServers": {"a": null}}`:                                                               `it needs either`,
-		`{"a": {"command": "x"}}`:                                                                   `"a" is not "mcpServers"`,
-		`{"mcpServers": []}`:                                                                        `must be an object`,
-		`{"mcpServers": {`:                                                                          `line 2`,
+		"\ufeff// mine\r\n{\"mcpServers\": {\"a\": {\"command\": \"x\", \"args\": [1, true,],},},}":           `a {"command":"x","args":["1","true"]}`,
+		`{"servers": {"a": {"type": "stdio", "command": "x"}}, "inputs": []}`:                                 `a {"command":"x"}`,
+		`{"mcpServers": {"a": {"type": "streamable-http", "serverUrl": "https://a.test/"}}}`:                  `a {"type":"http","url":"https://a.test/"}`,
+		`{"mcpServers": {"a": {"command": "x", "enabled": false, "autoApprove": []}}}`:                        `a {"command":"x","disabled":true}`,
+		"{\"mcpServers\": {\"b\": {\"command\": \"x\"},\n\"a\": {\"args\": \"x\"}}}":                          "line 2: \"args\" must be a list in [ ], but is a JSON string.\nb {",
+		`{"mcpServers": {"a": {"command": "x", "url": "https://a.test/"}}}`:                                   `it needs either a "command" or a "url"`,
+		`{"mcpServers": {"a": {"url": "a.test/mcp"}}}`:                                                        `must start with https://`,
+		`{"mcpServers": {"a": {"command": "x", "includeTools": [], "excludeTools": ["b"]}}}`:                  `"enabledTools":[],"disabledTools":["b"]}`,
+		`{"mcpServers": {"a": {"url": "https://a.test/", "auth": {"CLIENT_ID": "i", "CLIENT_SECRET": "s"}}}}`: `"oauth":{"clientId":"i","clientSecret":"s"}`,
+		`{"mcpServers": {"a": {"url": "https://a.test/", "auth": "oauth"}}}`:                                  `a {"url":"https://a.test/"}`,
+		`{"mcpServers": {"a": null}}`: `it needs either`,
+		`{"a": {"command": "x"}}`:     `"a" is not "mcpServers"`,
+		`{"mcpServers": []}`:          `must be an object`,
+		`{"mcpServers": {`:            `line 2`,
 	} {
 		servers, err := sourceWith(t, text).Read()
 		got := summary(servers)

@@ -32,6 +32,14 @@ type Entry struct {
 	// TrustHints takes the server's word for which of its tools only read.
 	TrustHints bool `json:"trustHints,omitempty"`
 	Disabled   bool `json:"disabled,omitempty"`
+	// EnabledTools, unless it is nil, has the only tools that are used. DisabledTools never are.
+	EnabledTools  []string `json:"enabledTools,omitzero"`
+	DisabledTools []string `json:"disabledTools,omitempty"`
+}
+
+// Hides reports whether the entry has switched off one of the server's tools.
+func (e Entry) Hides(tool string) bool {
+	return slices.Contains(e.DisabledTools, tool) || e.EnabledTools != nil && !slices.Contains(e.EnabledTools, tool)
 }
 
 // OAuth is a client that the user has registered themselves.
@@ -63,6 +71,9 @@ type written struct {
 	Entry
 	ServerURL, HTTPURL, EnvFile string
 	Enabled                     *bool
+	IncludeTools, ExcludeTools  []string
+	// Auth is an object in Cursor's files, and other things in others'.
+	Auth any
 }
 
 // The transports.
@@ -82,6 +93,13 @@ func (w written) entry(name string) (Entry, error) {
 	e.URL = strings.TrimSpace(cmp.Or(e.URL, w.ServerURL, w.HTTPURL))
 	e.Command = strings.TrimSpace(e.Command)
 	e.Disabled = e.Disabled || w.Enabled != nil && !*w.Enabled
+	if e.DisabledTools = append(e.DisabledTools, w.ExcludeTools...); e.EnabledTools == nil {
+		e.EnabledTools = w.IncludeTools
+	}
+	if client, ok := w.Auth.(map[string]any); ok && e.OAuth.ClientID == "" {
+		e.OAuth.ClientID, _ = client["CLIENT_ID"].(string)
+		e.OAuth.ClientSecret, _ = client["CLIENT_SECRET"].(string)
+	}
 	if e.Type = strings.ToLower(e.Type); strings.HasPrefix(e.Type, "streamable") {
 		e.Type = HTTP
 	}
@@ -133,8 +151,9 @@ func (e Entry) Transport() string {
 	return cmp.Or(e.Type, HTTP)
 }
 
-// Target is the command or the URL, on one line.
+// Target is the command or the URL, on one line and without its secrets.
 func (e Entry) Target() string {
+	e = e.masked()
 	words := []string{quote(cmp.Or(e.Command, e.URL))}
 	for _, arg := range e.Args {
 		words = append(words, quote(string(arg)))
@@ -149,8 +168,9 @@ func quote(word string) string {
 	return word
 }
 
-// Meaning says all that the entry asks for, in plain words. Any change to what it may do changes them.
+// Meaning says all that the entry asks for, in plain words. Any change to what it may do changes them, or its Secrets.
 func (e Entry) Meaning() string {
+	e = e.masked()
 	pairs := func(values map[string]Value) string {
 		var all []string
 		for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -177,6 +197,12 @@ func (e Entry) Meaning() string {
 	}
 	if names := e.Variables(); names != nil {
 		text += " It gets your $" + strings.Join(names, " and $") + "."
+	}
+	if e.EnabledTools != nil {
+		text += fmt.Sprintf(" Only the tools %q are on.", e.EnabledTools)
+	}
+	if len(e.DisabledTools) > 0 {
+		text += fmt.Sprintf(" The tools %q are off.", e.DisabledTools)
 	}
 	if e.TrustHints {
 		text += " A tool that it calls read-only runs unasked in every mode."

@@ -90,6 +90,8 @@ type codexEntry struct {
 	EnvHeaders        map[string]string `json:"env_http_headers"`
 	Start             float64           `json:"startup_timeout_sec"`
 	Timeout           float64           `json:"tool_timeout_sec"`
+	EnabledTools      []string          `json:"enabled_tools"`
+	DisabledTools     []string          `json:"disabled_tools"`
 }
 
 func (s Source) codex(text string) (servers []Server, err error) {
@@ -129,5 +131,6 @@ func fromCodex(name string, table any) (Entry, error) {
 	}
 	return written{Enabled: c.Enabled, Entry: Entry{
 		Command: c.Command, Args: c.Args, Env: c.Env, Cwd: c.Cwd, URL: c.URL, Headers: c.Headers, StartSeconds: c.Start, TimeoutSeconds: c.Timeout,
+		EnabledTools: c.EnabledTools, DisabledTools: c.DisabledTools,
 	}}.entry(name)
 }
