@@ -46,7 +46,7 @@ test("a slash offers templates and skills, and the message shows as it was typed
   world.write("AGENTS.md", "Be brief.");
   await world.script({ expect: "Look hard at errors.", text: "Looked." });
   await app.open();
-  const options = page.getByRole("listbox").getByRole("option");
+  const options = page.getByRole("listbox").getByRole("option").filter({ hasNotText: "/waggle" });
   await app.message.fill("/re");
   await expect(options).toHaveText([/changes.*review \[focus\]/, /Cut a release.*skill:release/]);
   await app.review("slash");

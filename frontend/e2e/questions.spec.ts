@@ -35,7 +35,7 @@ test("a question leaves typing alone, outlasts a reload, and is answered by keyb
   await page.reload();
   await expect(question).toBeVisible();
   await expect(app.message).toBeFocused();
-  for (const name of ["Interrupt now", "No", "This project", "This session"]) {
+  for (const name of ["Take back into the draft", "Interrupt now", "No", "This project", "This session"]) {
     await page.keyboard.press("Shift+Tab");
     await expect(app.button(name)).toBeFocused();
   }
