@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skep-agent/skep/host/mcp"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
 // fill puts a plugin's form. All of the plugin's words are behind a bar, and none is on the line that takes the answer.
 func (t *terminal) fill(ctx context.Context, q *pb.Question) (pb.Choice, map[string]string) {
-	plugin := printable(oneLine(q.GetPlugin()))
-	fmt.Fprintf(t, "\nThe %s plugin asks this. Your answer goes to it, and grants nothing.\n%s\n", plugin, quoted(q.GetText()))
+	asker := printable(oneLine(askerOf(q)))
+	fmt.Fprintf(t, "\nThe %s asks this. Your answer goes to it, and grants nothing.\n%s\n", asker, quoted(q.GetText()))
 	lead := "Your answer:"
 	if len(q.GetFields()) > 0 {
 		lead = "Fill in its form?"
@@ -23,7 +24,7 @@ func (t *terminal) fill(ctx context.Context, q *pb.Question) (pb.Choice, map[str
 	}
 	values := map[string]string{}
 	for _, field := range q.GetFields() {
-		value, ok := t.value(ctx, plugin, field)
+		value, ok := t.value(ctx, asker, field)
 		if !ok {
 			return pb.Choice_CHOICE_NO, nil
 		}
@@ -32,8 +33,15 @@ func (t *terminal) fill(ctx context.Context, q *pb.Question) (pb.Choice, map[str
 	return pb.Choice_CHOICE_ONCE, values
 }
 
+func askerOf(q *pb.Question) string {
+	if server, ok := strings.CutPrefix(q.GetPlugin(), mcp.PluginName+":"); ok {
+		return "MCP server " + server
+	}
+	return q.GetPlugin() + " plugin"
+}
+
 // value asks for one field until the answer suits it, and reports false if there will be none.
-func (t *terminal) value(ctx context.Context, plugin string, field *pb.Field) (string, bool) {
+func (t *terminal) value(ctx context.Context, asker string, field *pb.Field) (string, bool) {
 	lines := []string{strings.TrimSpace(field.Label() + "\n" + field.GetDescription())}
 	for i, option := range field.GetOptions() {
 		lines = append(lines, fmt.Sprintf("%3d  %s", i+1, option))
@@ -46,7 +54,7 @@ func (t *terminal) value(ctx context.Context, plugin string, field *pb.Field) (s
 	}
 	fmt.Fprintln(t, quoted(strings.Join(lines, "\n")))
 	for {
-		typed, ok := t.line(ctx, "To the "+plugin+" plugin:")
+		typed, ok := t.line(ctx, "To the "+asker+":")
 		value := meant(field, typed)
 		need := field.Lacks(value)
 		if !ok || need == "" || value == "" && !field.GetRequired() {

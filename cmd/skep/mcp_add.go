@@ -32,7 +32,10 @@ func mcpAddCommand() *cobra.Command {
 	flags.StringVar(&entry.OAuth.ClientID, "client-id", "", "sign in as the OAuth client `ID` that you have registered")
 	replace, unchecked := flags.Bool("replace", false, "replace an entry of that name"), flags.Bool("no-check", false, "don't start it")
 	source, yes := scopeFlag(cmd, "the file to add it to, if not your own"), yesFlag(cmd)
-	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) (err error) {
+		if dash := cmd.ArgsLenAtDash(); !strings.Contains(args[1], "://") && (dash < 0 || dash > 1) {
+			return errors.New("put -- before the command, so that its flags aren't taken for Skep's, or give a URL that starts with https://")
+		}
 		entry.Env, entry.Headers = map[string]config.Value{}, map[string]config.Value{}
 		for _, variable := range *env {
 			name, value, given := strings.Cut(variable, "=")
