@@ -21,7 +21,8 @@ export function FormView({ question }: { question: Question }) {
   const [values, setValues] = useState(() =>
     Object.fromEntries(fields.map((f) => [f.name, isSwitch(f) ? `${f.initial === "true"}` : f.initial])),
   );
-  const title = `The ${plugin} plugin asks`;
+  const server = /^mcp:(.+)/.exec(plugin)?.[1];
+  const title = server ? `The MCP server ${server} asks` : `The ${plugin} plugin asks`;
 
   function answer(choice: Choice) {
     if (busy) return;
@@ -66,7 +67,9 @@ export function FormView({ question }: { question: Question }) {
         <Button look="outline" onClick={() => answer(Choice.NO)}>
           {fields.length > 0 ? "Skip" : "No"}
         </Button>
-        <span className="ml-1.5 text-muted text-xs">Your answer goes to the plugin, and grants nothing.</span>
+        <span className="ml-1.5 text-muted text-xs">
+          Your answer goes to the {server ? "server" : "plugin"}, and grants nothing.
+        </span>
       </div>
     </form>
   );
