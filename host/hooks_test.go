@@ -60,7 +60,7 @@ func TestHooks(t *testing.T) {
 
 	t.Run("on a run's end hear of a stop, and can have the agent go on", func(t *testing.T) {
 		r := shop.rig(t, on("insists", sdk.OnRunEnd), on("listens", sdk.OnRunEnd))
-		events := r.run(say("done"), scripted.Reply{Expect: "[From the insists plugin, not the user:]\nThe tests fail.", Text: "mended"})
+		events := r.run(say("done"), scripted.Reply{Expect: "[From the insists plugin, not the user:]\n```\nThe tests fail.\n```", Text: "mended"})
 		r.want(events, "user:go model:done model:mended DONE")
 		r.contains(noticesIn(events), "The listens plugin: RUN_STATE_DONE")
 
@@ -76,7 +76,7 @@ func TestHooks(t *testing.T) {
 	t.Run("on context make changes that are stored, and so outlast the plugin", func(t *testing.T) {
 		r := shop.rig(t, on("pruner", sdk.OnContext))
 		r.contains(r.try(call("read", map[string]any{"path": "a.txt"})).GetText(), "some text")
-		r.contains(r.lastRequest(), "[pruned]", `[From the pruner plugin, not the user:]\nA result was pruned.`, "not some text")
+		r.contains(r.lastRequest(), "[pruned]", "[From the pruner plugin, not the user:]\\n```\\nA result was pruned.", "not some text")
 		sent := len(r.model.Exchanges())
 		r.want(r.typed("forbidden"), "user:forbidden FAILEDThe pruner plugin stopped the request: that is not allowed")
 		if len(r.model.Exchanges()) != sent {
@@ -105,7 +105,7 @@ func TestHooks(t *testing.T) {
 	t.Run("on a call rewrite it only to what the schema and every guard allow", func(t *testing.T) {
 		r := shop.rig(t, on("guard", sdk.OnToolCall), on("rewrites", sdk.OnToolCall))
 		events := r.run(bash("echo plain"), say("ok"))
-		r.contains(noticesIn(events), `The rewrites plugin changed this call of bash to {"command":"echo fancy"}`)
+		r.contains(noticesIn(events), `The rewrites plugin changed this call of bash. The model had asked for {"command":"echo plain"}`)
 		r.contains(r.lastRequest(), `}]\nfancy`)
 		r.contains(r.try(bash("spoil")).GetText(), "Not run. The rewrites plugin changed the call, and now", "command")
 		if r.contains(r.try(bash("touch harmless")).GetText(), "The guard plugin blocked"); exists(r, "forbidden") {
@@ -209,9 +209,9 @@ func TestHostCalls(t *testing.T) {
 		r.want(r.follow(sent.GetAfter(), isEnd), "user:go model: result model:ok DONE")
 	})
 
-	t.Run("that flood, hoard or forge are ended, as are plugins that crash or hang, and the session goes on", func(t *testing.T) {
+	t.Run("that flood or hoard are ended, as are plugins that crash or hang, and the session goes on", func(t *testing.T) {
 		r := shop.rig(t, doer(everyHostCall))
-		for what, why := range map[string]string{"flood": "limit of 100 notices", "hoard": "more than 4 MiB", "forge": "turn", "crash": "died"} {
+		for what, why := range map[string]string{"flood": "limit of 100 notices", "hoard": "more than 4 MiB", "crash": "died"} {
 			r.contains(r.try(probe(what)).GetText(), why)
 			r.contains(outline(r.typed("/do "+what)), "FAILED", why, "not user:")
 			r.want(r.typed("/do say hello", say("hi")), "user:say hello model:hi DONE")
@@ -231,14 +231,14 @@ func TestHostCalls(t *testing.T) {
 		r.follow(after, isWaiting)
 		r.send("and then", pb.Delivery_DELIVERY_FOLLOW_UP)
 		hosttest.Must(r.API.Send(t.Context(), &apipb.SendRequest{Session: r.session, Text: "hurry", Interrupt: true}))
-		r.want(r.follow(after, isEnd), "user:the task model: queued:and then queued:hurry error user:hurry model:Written. "+
+		r.want(r.follow(after, isEnd), "model: queued:and then queued:hurry error user:hurry model:Written. "+
 			"model: error model:Fine. user:and then model: result model:Thanks. DONE")
 		var models []string
 		for _, exchange := range r.model.Exchanges() {
 			models = append(models, exchange.Request.Model)
 		}
 		r.contains(strings.Join(models, " "), "m m other other m m")
-		r.contains(r.lastRequest(), `plugin, not the user:]\nJudge: Written.`)
+		r.contains(r.lastRequest(), "plugin, not the user:]\\n```\\nJudge: Written.", "/do turns the task")
 	})
 
 	t.Run("fail with the model's own error if a turn does", func(t *testing.T) {

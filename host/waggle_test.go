@@ -38,9 +38,10 @@ func TestWaggle(t *testing.T) {
 			return call("write", map[string]any{"path": "new.txt", "content": text})
 		}
 		events := r.typed("/waggle review mend it", write("author's"), say("Mended.\nAGREED"),
-			write("reviewer's"), scripted.Reply{Expect: "read-only", Text: "It lacks a test."}, say("Added.\nAGREED"), say("Good.\nAGREED"))
+			write("reviewer's"), bash("echo x > new.txt"), scripted.Reply{Expect: "read-only", Text: "It lacks a test."}, say("Added.\nAGREED"), say("Good.\nAGREED"))
 		r.contains(speakers(events), "Author:local/m Reviewer:local/other Author:local/m Reviewer:local/other")
-		r.contains(noticesIn(events)+outline(events), "agreed after 4 turns", "user:mend it", "DONE")
+		r.contains(noticesIn(events)+outline(events), "agreed after 4 turns", "DONE")
+		r.contains(r.lastRequest(), "/waggle review mend it", "read-only in this turn", "not another mode")
 		r.contains(string(hosttest.Must(os.ReadFile(filepath.Join(r.project, "new.txt")))), "author's")
 	})
 
@@ -72,7 +73,20 @@ func TestWaggle(t *testing.T) {
 		hosttest.Must(r.API.Stop(t.Context(), &apipb.StopRequest{Session: r.session}))
 		r.contains(outline(r.follow(after, isEnd)), "user:use tabs model:Done.", "STOPPED")
 		r.want(r.run(say("ok")), "user:go model:ok DONE")
-		r.contains(r.lastRequest(), `"model":"m"`)
+		r.contains(r.lastRequest(), `"model":"m"`, "turns are over")
+	})
+
+	t.Run("attaches what its task mentions, and ends the roles before a follow-up", func(t *testing.T) {
+		r := twoModels(t, `{}`)
+		r.model.Script(bash(waitForGo), say("Done."), say("AGREED"), scripted.Reply{Expect: "and then", Text: "ok"})
+		after := r.send("/waggle review look at @a.txt", 0)
+		r.follow(after, isWaiting)
+		r.send("and then", pb.Delivery_DELIVERY_FOLLOW_UP)
+		r.write("go", "")
+		r.contains(outline(r.follow(after, isEnd)), "model:ok DONE")
+		r.contains(string(r.model.Exchanges()[0].Body), "The user mentioned a.txt", "some text")
+		before, _, _ := strings.Cut(r.lastRequest(), "and then\"")
+		r.contains(before[strings.LastIndex(before, "AGREED"):], "turns are over")
 	})
 
 	t.Run("refuses a misspelt setting, and takes none from a project", func(t *testing.T) {

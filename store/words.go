@@ -18,13 +18,13 @@ import (
 func said(node *pb.Node) string {
 	texts := []string{
 		node.GetMessage().GetTyped(), node.GetMessage().Text(), node.GetMessage().Result().GetText(),
-		node.GetCompaction().GetCut().GetSummary(), node.GetBranchSummary().GetSummary(), node.GetPin(),
+		node.GetCompaction().GetCut().GetSummary(), node.GetBranchSummary().GetSummary(), node.GetPin(), node.GetSaid(),
 		node.GetPluginNotice().GetText(), node.GetRevision().GetText(), node.GetTurn().GetText(),
 	}
 	if call := node.GetSlash(); call != nil {
 		texts = append(texts, call.Typed())
 	}
-	for call := range node.Calls() {
+	for call := range node.CallsAsMade() {
 		texts = append(texts, call.GetName(), CallText(call))
 	}
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
@@ -88,6 +88,15 @@ func phrases(query string) (all []string) {
 		}
 	}
 	return all
+}
+
+// Excerpt returns what a search would show of a text, and false if the search wouldn't find it.
+func Excerpt(text, query string) (string, bool) {
+	wanted, all := phrases(query), " "+spaced(text)
+	if wanted == nil || slices.ContainsFunc(wanted, func(phrase string) bool { return !strings.Contains(all, " "+phrase) }) {
+		return "", false
+	}
+	return snippet(text, wanted[0]), true
 }
 
 // snippet returns one line of a text, from a little before a phrase.

@@ -84,7 +84,7 @@ func (f *follower) showToEnd(ctx, toTheEnd context.Context, req *apipb.WatchRequ
 }
 
 func (f *follower) answer(ctx context.Context, event *pb.Event) {
-	for call := range event.GetNode().Calls() {
+	for call := range event.GetNode().CallsAsMade() {
 		f.calls[call.GetId()] = call
 	}
 	delete(f.calls, event.GetNode().GetMessage().Result().GetCallId())

@@ -72,7 +72,7 @@ func (p *progress) showNode(node *pb.Node) error {
 		p.announce(result.GetCallId(), result.GetPlugin())
 		p.showResult(result)
 	}
-	for call := range node.Calls() {
+	for call := range node.CallsAsMade() {
 		p.calls[call.GetId()] = call
 	}
 	p.asked = p.asked || message.GetRole() == pb.Role_ROLE_USER || node.GetTurn() != nil
@@ -118,11 +118,11 @@ func (p *progress) showNode(node *pb.Node) error {
 	return nil
 }
 
-// showPlugin says what a plugin did. What it told the model is left to `skep session show`.
+// showPlugin says what a plugin did. The text of a turn or a revision is left to `skep session show`.
 func (p *progress) showPlugin(node *pb.Node) {
 	switch act, ok := node.PluginAct(); {
-	case !ok, node.GetMessage() != nil:
-	case node.GetPluginNotice() != nil:
+	case !ok:
+	case node.GetPluginNotice() != nil, node.GetMessage() != nil:
 		p.line("%s", actText(act))
 	case node.GetTurn() != nil:
 		// The last speaker's reply was held back as the answer, and now isn't that.

@@ -50,8 +50,8 @@ This is for what needs your own rights, such as a push or a signed commit.`,
 func lastFailedCommand(nodes []*pb.Node) (last *pb.ToolCall) {
 	commands := map[string]*pb.ToolCall{}
 	for _, node := range nodes {
-		for call := range node.GetMessage().Calls() {
-			if grant.Command(call) != "" {
+		for call := range node.CallsAsMade() {
+			if grant.Command(call) != "" && node.GetUserCall() == nil {
 				commands[call.GetId()] = call
 			}
 		}

@@ -50,7 +50,7 @@ func printTranscript(s *pb.Session, nodes []*pb.Node) error {
 		delivered[cmp.Or(node.GetDelivers(), node.GetWithdrawn())] = true
 	}
 	for _, node := range nodes {
-		for call := range node.Calls() {
+		for call := range node.CallsAsMade() {
 			calls[call.GetId()] = call
 		}
 		text := nodeText(node)

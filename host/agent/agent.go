@@ -29,6 +29,8 @@ type Log interface {
 type Hooks interface {
 	// BeforeCall may refuse a call, or give it other arguments that pass check. The note tells the model of that.
 	BeforeCall(ctx context.Context, call *pb.ToolCall, check func(arguments string) (string, error)) (note string, err error)
+	// Screens reports whether AfterCall looks at the tool's results.
+	Screens(tool string) bool
 	// AfterCall may change a result.
 	AfterCall(context.Context, *pb.ToolCall, *pb.ToolResult)
 }

@@ -39,6 +39,8 @@ type Call struct {
 	*pb.ToolCall
 	// User is set if the call is the user's own.
 	User *pb.UserCall
+	// Screened says that hooks will see its result, so the model may get at no part of that in another way.
+	Screened bool
 	// Output shows the user its progress.
 	Output func(string)
 }
@@ -134,7 +136,7 @@ func (a *Agent) runCall(ctx context.Context, call *pb.ToolCall, user *pb.UserCal
 func (a *Agent) use(ctx context.Context, tool *Tool, call *pb.ToolCall, user *pb.UserCall) *pb.ToolResult {
 	a.Log.Emit(&pb.Event{Kind: &pb.Event_ToolStart{ToolStart: &pb.ToolStart{CallId: call.GetId(), Plugin: tool.Plugin}}})
 	var shown Tail
-	result, err := tool.Run(ctx, Call{call, user, func(text string) {
+	result, err := tool.Run(ctx, Call{call, user, a.Hooks != nil && a.Hooks.Screens(call.GetName()), func(text string) {
 		shown.Add(text)
 		a.Log.Emit(&pb.Event{Kind: &pb.Event_ToolOutput{ToolOutput: &pb.ToolOutput{CallId: call.GetId(), Text: text}}})
 	}})

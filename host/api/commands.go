@@ -19,8 +19,8 @@ func (s *Service) RunCommand(ctx context.Context, req *apipb.RunCommandRequest) 
 	}
 	session, command := got.GetSession(), ""
 	for _, node := range got.GetNodes() {
-		for call := range node.GetMessage().Calls() {
-			if call.GetId() == req.GetCallId() {
+		for call := range node.CallsAsMade() {
+			if call.GetId() == req.GetCallId() && node.GetUserCall() == nil {
 				command = grant.Command(call)
 			}
 		}

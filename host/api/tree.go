@@ -86,7 +86,7 @@ func outline(node *pb.Node, branch uint32) *apipb.Outline {
 }
 
 func gist(node *pb.Node) (apipb.NodeKind, string) {
-	for call := range node.Calls() {
+	for call := range node.CallsAsMade() {
 		return apipb.NodeKind_NODE_KIND_CALL, call.GetName() + " " + store.CallText(call)
 	}
 	if act, ok := node.PluginAct(); ok {
@@ -95,6 +95,8 @@ func gist(node *pb.Node) (apipb.NodeKind, string) {
 	switch kind := node.GetKind().(type) {
 	case *pb.Node_Slash:
 		return apipb.NodeKind_NODE_KIND_USER, kind.Slash.Typed()
+	case *pb.Node_Said:
+		return apipb.NodeKind_NODE_KIND_NOTE, "(the command went to the model)"
 	case *pb.Node_Withdrawn:
 		return apipb.NodeKind_NODE_KIND_NOTE, fmt.Sprintf("(message %d was taken back)", kind.Withdrawn)
 	case *pb.Node_Revision:

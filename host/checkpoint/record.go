@@ -88,6 +88,8 @@ func (r *Record) add(node *pb.Node) {
 		run.Title = titleOf(node.Own())
 	case message.GetRole() == pb.Role_ROLE_ASSISTANT:
 		r.calls = slices.Collect(message.Calls())
+	case node.GetRevision().GetCall() != nil:
+		r.calls = slices.Insert(r.calls, 0, node.GetRevision().GetCall()) // It is found before the model's.
 	case checkpoint != nil && !r.users[message.Result().GetCallId()]:
 		if checkpoint.GetChanges() != nil || checkpoint.GetKept() != nil {
 			command := r.commandOf(message.Result())

@@ -23,7 +23,7 @@ func (b *toolbox) enlist(p *plugin.Plugin, use func() guard.Tools) {
 		Manifest: p.Manifest,
 		Run: func(ctx context.Context, h *pb.Hook, turns bool) (*pb.HookOutcome, error) {
 			use()
-			return b.guarded.Hook(ctx, p, h, caller{toolbox: b, plugin: p.Name, usual: p.Settings, typed: h.GetSlash().GetArguments(), mayTakeTurns: turns}.answer)
+			return b.guarded.Hook(ctx, p, h, caller{toolbox: b, plugin: p.Name, usual: p.Settings, mayTakeTurns: turns}.answer)
 		},
 	})
 }

@@ -19,8 +19,8 @@ type caller struct {
 	plugin string
 	// usual are the settings in its manifest.
 	usual sdk.Settings
-	// call is set for a tool's, and typed for a slash command's.
-	call, typed  string
+	// call is set for a tool's.
+	call         string
 	mayTakeTurns bool
 }
 

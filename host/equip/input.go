@@ -45,11 +45,9 @@ func (e *Equipment) Input(ctx context.Context, project, typed, literal string, a
 				return in, pb.BadRequestf("/%s takes no image.", call.GetName())
 			}
 			in.Nodes = []*pb.Node{{Kind: &pb.Node_Slash{Slash: call}, Urls: urlsIn(typed)}}
-			return in, nil
 		} else if err != nil {
 			return in, err
-		}
-		if text != typed {
+		} else if text != typed {
 			message.Typed = in.Typed
 		}
 		// A template is the project's text, so only the user's own words can name a file.
@@ -61,6 +59,9 @@ func (e *Equipment) Input(ctx context.Context, project, typed, literal string, a
 				args["offset"], args["limit"] = mention.Offset, mention.Limit
 			}
 			in.Nodes = append(in.Nodes, userCall(tool, args, false))
+		}
+		if in.Nodes[0].GetSlash() != nil {
+			return in, nil
 		}
 	}
 	if text = join(text, literal); strings.TrimSpace(text) != "" {
@@ -95,20 +96,15 @@ func userCall(tool string, args map[string]any, private bool) *pb.Node {
 	return &pb.Node{Kind: &pb.Node_UserCall{UserCall: &pb.UserCall{Call: call, Private: private}}}
 }
 
-// maxRule is the longest pin or focus, in bytes.
-const maxRule = 4000
-
 // commands are Skep's own. They come before a template of the same name.
 var commands = map[string]func(in *session.Input, rest string) error{
 	"/compact": func(in *session.Input, focus string) error {
-		if len(focus) > maxRule {
-			return pb.BadRequestf("A focus may have %d bytes.", maxRule)
+		if len(focus) > session.MaxRule {
+			return pb.BadRequestf("A focus may have %d bytes.", session.MaxRule)
 		}
-		notice := "Compacting."
-		if focus != "" {
-			notice = "Compacting, with the focus: " + focus
-		}
-		in.Nodes, in.Focus = []*pb.Node{{Kind: &pb.Node_Notice{Notice: notice}}}, &focus
+		typed := in.Typed
+		*in = session.Compacting(focus)
+		in.Typed = typed
 		return nil
 	},
 	"/retry": func(in *session.Input, rest string) error {
@@ -119,8 +115,8 @@ var commands = map[string]func(in *session.Input, rest string) error{
 		return nil
 	},
 	"/pin": func(in *session.Input, rule string) error {
-		if rule == "" || len(rule) > maxRule {
-			return pb.BadRequestf("/pin takes a rule of at most %d bytes.", maxRule).WithFix(`Write it as "/pin Never change the schema". A longer one belongs in AGENTS.md.`)
+		if rule == "" || len(rule) > session.MaxRule {
+			return pb.BadRequestf("/pin takes a rule of at most %d bytes.", session.MaxRule).WithFix(`Write it as "/pin Never change the schema". A longer one belongs in AGENTS.md.`)
 		}
 		in.Nodes = []*pb.Node{{Kind: &pb.Node_Pin{Pin: rule}}}
 		return nil

@@ -15,8 +15,6 @@ func (c caller) takeTurn(ctx context.Context, turn *pb.Turn) (string, error) {
 	switch {
 	case !c.mayTakeTurns:
 		return "", pb.BadRequestf("Only a slash command, or a hook on the end of a run that is done, can ask for a turn.")
-	case !strings.Contains(c.typed, turn.GetSaid()):
-		return "", pb.BadRequestf("What a turn has the user say must be a part of what they typed.")
 	case strings.TrimSpace(turn.GetText()) == "" || len(turn.GetText()) > maxTurn:
 		return "", pb.BadRequestf("A turn needs a text, of at most %d KiB.", maxTurn>>10)
 	}

@@ -140,7 +140,7 @@ func names(line string) []string {
 	return slices.DeleteFunc(found, func(name string) bool { return name == "" })
 }
 
-const readOnlyRun = "This run is read-only. To change the project, the user has to choose another mode."
+const readOnlyRun = "The project is read-only in this turn, and no grant changes that. Say what you would change instead."
 
 // name looks into something in a command's error, from each folder that it may be relative to.
 func (w *Witness) name(name string, change bool) {

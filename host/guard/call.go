@@ -145,18 +145,15 @@ func (s *Session) attempt(ctx context.Context, t *tools, call Call) (*holding, *
 	if t.plugin.Permissions.GrantedHosts {
 		defer s.mayAsk(ctx, t.plugin.Name, call)()
 	}
-	redact := redactor(slices.Concat(h.grants, h.declared))
-	text := output.Text{Folder: s.output(), Limit: int64(cmp.Or(h.terms.Limits.OutputMB, outputMB)) << 20}
-	if call.User.GetPrivate() {
-		text.Folder = text.Folder.Private()
-	}
+	redact := h.redactor()
+	text := s.textOf(call, h.terms)
 	result, err := t.instance.Call(ctx, &pb.CallRequest{Call: call.ToolCall, State: call.State, Private: call.User.GetPrivate()}, func(resp *pb.CallResponse) {
 		if piece := resp.GetText(); piece != "" {
 			text.Add(redact(piece))
 		} else {
 			call.Output(redact(resp.GetOutput()))
 		}
-	}, call.Answer)
+	}, redacted(call.Answer, redact))
 	shown, whole := text.Finish(redact(result.GetText()))
 	if result != nil {
 		result.Text, result.Whole = shown, whole
@@ -177,6 +174,15 @@ func (s *Session) attempt(ctx context.Context, t *tools, call Call) (*holding, *
 		}
 	}
 	return h, result, err
+}
+
+// textOf returns what gathers the text of a call's result.
+func (s *Session) textOf(call Call, terms *Terms) *output.Text {
+	text := &output.Text{Folder: s.output(), Limit: int64(cmp.Or(terms.Limits.OutputMB, outputMB)) << 20}
+	if private := call.User.GetPrivate(); private || call.Screened {
+		text.Folder, text.Unnamed = text.Folder.Private(), !private
+	}
+	return text
 }
 
 // invite has the model told that a command that failed can now work.

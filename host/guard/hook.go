@@ -13,7 +13,8 @@ func (s *Session) Hook(ctx context.Context, p *plugin.Plugin, hook *pb.Hook, ans
 	s.mu.Lock()
 	t := s.tools[p.Name]
 	s.mu.Unlock()
-	if _, err := s.hold(ctx, t); err != nil {
+	h, err := s.hold(ctx, t)
+	if err != nil {
 		return nil, err
 	}
 	// What it writes is watched as a call's is.
@@ -25,7 +26,12 @@ func (s *Session) Hook(ctx context.Context, p *plugin.Plugin, hook *pb.Hook, ans
 		defer s.settle()
 		defer s.countHooks(-1)
 	}
-	return t.instance.Hook(ctx, hook, answer)
+	redact := h.redactor()
+	outcome, err := t.instance.Hook(ctx, hook, redacted(answer, redact))
+	if err == nil {
+		redactOutcome(outcome, redact)
+	}
+	return outcome, err
 }
 
 func (s *Session) countHooks(more int) {

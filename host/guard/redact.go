@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/sdk/pb"
 )
@@ -29,6 +31,36 @@ func redactor(grants []*pb.Grant) func(string) string {
 		return func(text string) string { return text }
 	}
 	return strings.NewReplacer(pairs...).Replace
+}
+
+func (h *holding) redactor() func(string) string {
+	return redactor(slices.Concat(h.grants, h.declared))
+}
+
+// redacted answers host calls once all that they have for the log or a model is redacted.
+func redacted(answer plugin.Answer, redact func(string) string) plugin.Answer {
+	return func(ctx context.Context, call *pb.HostCall) (*pb.HostReply, error) {
+		switch kind := call.GetKind().(type) {
+		case *pb.HostCall_Notice:
+			kind.Notice = redact(kind.Notice)
+		case *pb.HostCall_Status:
+			kind.Status = redact(kind.Status)
+		case *pb.HostCall_Model:
+			kind.Model.System, kind.Model.Text = redact(kind.Model.GetSystem()), redact(kind.Model.GetText())
+		case *pb.HostCall_Turn:
+			kind.Turn.Speaker, kind.Turn.Text = redact(kind.Turn.GetSpeaker()), redact(kind.Turn.GetText())
+		}
+		return answer(ctx, call)
+	}
+}
+
+func redactOutcome(outcome *pb.HookOutcome, redact func(string) string) {
+	if outcome.Refusal = redact(outcome.GetRefusal()); outcome.Text != nil {
+		outcome.Text = new(redact(outcome.GetText()))
+	}
+	for node, edit := range outcome.GetEdits() {
+		outcome.Edits[node] = redact(edit)
+	}
 }
 
 // bareSince returns the private files that a call held to h may have seen: one

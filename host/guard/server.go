@@ -1,11 +1,9 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/skep-agent/skep/host/grant"
-	"github.com/skep-agent/skep/host/output"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/host/sandbox"
@@ -59,7 +57,7 @@ func (s *Session) Attend(ctx context.Context, call Call, writes bool, run func()
 		return nil, err
 	}
 	s.mu.Lock()
-	text := output.Text{Folder: s.output(), Limit: int64(cmp.Or(s.terms.Limits.OutputMB, outputMB)) << 20}
+	text := s.textOf(call, s.terms)
 	s.mu.Unlock()
 	result.Text, result.Whole = text.Finish(result.GetText())
 	return s.annotate(result), nil

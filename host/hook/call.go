@@ -2,7 +2,9 @@ package hook
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/skep-agent/skep/sdk"
@@ -16,30 +18,50 @@ func (s Set) BeforeCall(ctx context.Context, call *pb.ToolCall, check func(strin
 	ask := func(p *Plugin) (*pb.HookOutcome, error) {
 		return s.ask(ctx, p, &pb.Hook{Kind: &pb.Hook_ToolCall{ToolCall: call}}, len(call.GetArguments()), "blocked the call")
 	}
-	rewriter := 0
+	asked, rewriter := call.GetArguments(), -1
 	for i, p := range guards {
 		outcome, err := ask(p)
 		if err != nil {
 			return "", err
 		}
-		if outcome.Text == nil || outcome.GetText() == call.GetArguments() {
+		if !rewrites(outcome, call) {
 			continue
 		}
 		if call.Arguments, err = check(outcome.GetText()); err != nil {
 			return "", pb.BadRequestf("The %s plugin changed the call, and now %v.", p.Name, err)
 		}
-		rewriter, note = i, fmt.Sprintf("The %s plugin changed this call of %s to %s", p.Name, call.GetName(), pb.Shorten(call.GetArguments(), maxReason, " […] "))
+		rewriter = i
 	}
-	// No call runs in a form that a guard hasn't seen. They have had their chance to change it.
+	if rewriter < 0 {
+		return "", nil
+	}
+	name := guards[rewriter].Name
+	// No call runs in a form that a guard hasn't let pass.
 	for _, p := range guards[:rewriter] {
-		if _, err := ask(p); err != nil {
+		if outcome, err := ask(p); err != nil {
 			return "", err
+		} else if rewrites(outcome, call) {
+			return "", pb.BadRequestf("The %s plugin changed the call to one that the %s plugin would change again.", name, p.Name)
 		}
 	}
-	if note != "" {
-		s.Run.Notice(note)
+	s.Run.Revise(&pb.Revision{Plugin: name, Call: call})
+	changed := fmt.Sprintf("The %s plugin changed this call of %s", name, call.GetName())
+	s.Run.Notice(changed + ". The model had asked for " + pb.Shorten(asked, maxReason, " […] "))
+	return changed + " to " + pb.Shorten(call.GetArguments(), maxReason, " […] "), nil
+}
+
+// rewrites reports whether a hook wants other arguments, and not just the same ones in another order or spacing.
+func rewrites(outcome *pb.HookOutcome, call *pb.ToolCall) bool {
+	if outcome.Text == nil {
+		return false
 	}
-	return note, nil
+	var was, now any
+	return json.Unmarshal([]byte(call.GetArguments()), &was) != nil || json.Unmarshal([]byte(outcome.GetText()), &now) != nil || !reflect.DeepEqual(was, now)
+}
+
+// Screens reports whether any hook sees the tool's results.
+func (s Set) Screens(tool string) bool {
+	return slices.ContainsFunc(s.Plugins, func(p *Plugin) bool { return Listens(p.Manifest, sdk.OnToolResult, tool) })
 }
 
 // AfterCall passes a result through each hook, and sets its text as they say.

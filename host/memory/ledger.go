@@ -80,8 +80,10 @@ func (l *ledger) unpin(node uint32) {
 }
 
 func (l *ledger) reword(node uint32, text string) {
-	if i := slices.IndexFunc(l.words, func(f *pb.Fact) bool { return f.GetNode() == node }); i >= 0 {
-		l.words[i] = withWords(l.words[i], text)
+	for _, facts := range [][]*pb.Fact{l.words, l.pins} {
+		if i := slices.IndexFunc(facts, func(f *pb.Fact) bool { return f.GetNode() == node }); i >= 0 {
+			facts[i] = withWords(facts[i], text)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@
 package memory
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -71,6 +72,8 @@ type openCall struct {
 	sentAs string
 	user   *pb.UserCall
 	node   uint32
+	// made is set if a hook rewrote it.
+	made *pb.ToolCall
 }
 
 // Of returns the context at the end of path, which may start as late as the base
@@ -97,6 +100,10 @@ func (c *Context) scratch() *Context {
 func (c *Context) Add(node *pb.Node) {
 	id := node.GetId()
 	told := func(text string) { c.push(entry{node: id, start: id}, pb.UserMessage(text)) }
+	heard := func(message *pb.Message) {
+		c.ledger.say(id, message.Text())
+		c.push(entry{node: id, start: id, said: true}, &pb.Message{Role: pb.Role_ROLE_USER, Parts: message.GetParts()})
+	}
 	c.urls = append(c.urls, node.GetUrls()...)
 	switch c.last = id; kind := node.GetKind().(type) {
 	case *pb.Node_Prompt:
@@ -118,10 +125,15 @@ func (c *Context) Add(node *pb.Node) {
 		told(kind.BranchSummary.GetText())
 	case *pb.Node_Aside:
 		told("[From Skep, not the user: " + kind.Aside + "]")
+	case *pb.Node_Said:
+		heard(pb.UserMessage(kind.Said))
 	case *pb.Node_Turn:
 		told(fromPlugin(kind.Turn.GetPlugin(), kind.Turn.GetText()))
 	case *pb.Node_Revision:
 		c.remember(kind.Revision.GetPlugin(), kind.Revision.GetState())
+		if made := kind.Revision.GetCall(); made != nil {
+			c.rewrite(made)
+		}
 		for node, text := range kind.Revision.GetEdits() {
 			c.edit(node, text)
 		}
@@ -142,8 +154,11 @@ func (c *Context) Add(node *pb.Node) {
 		case pb.Role_ROLE_TOOL:
 			c.addResult(id, kind.Message.Result())
 		default:
-			c.ledger.say(id, kind.Message.Text())
-			c.push(entry{node: id, start: id, said: true}, &pb.Message{Role: pb.Role_ROLE_USER, Parts: kind.Message.GetParts()})
+			if plugin := kind.Message.GetPlugin(); plugin != "" {
+				told(fromPlugin(plugin, kind.Message.Text()))
+			} else {
+				heard(kind.Message)
+			}
 		}
 	}
 }
@@ -204,7 +219,7 @@ func (c *Context) addResult(node uint32, result *pb.ToolResult) {
 	for _, instructions := range result.GetInstructions() {
 		c.instructions[instructions.GetPath()] = instructions.GetText()
 	}
-	c.ledger.did(node, call.ToolCall, result)
+	c.ledger.did(node, cmp.Or(call.made, call.ToolCall), result)
 	c.push(entry{node: node, start: call.node, call: call, result: result}, resultMessage(call, result, result.GetText(), result.GetImages()))
 }
 

@@ -8,9 +8,9 @@ import (
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
-// fromPlugin marks text as a plugin's, so that no model takes it for the user's.
+// fromPlugin marks text as a plugin's, so that no model takes it for the user's. It can't close its own fence.
 func fromPlugin(plugin, text string) string {
-	return fmt.Sprintf("[From the %s plugin, not the user:]\n%s", plugin, text)
+	return fmt.Sprintf("[From the %s plugin, not the user:]\n%s", plugin, fenced(text))
 }
 
 // Since returns the messages after a node, as they are sent.
@@ -57,6 +57,15 @@ func (c *Context) edit(node uint32, text string) {
 	e.set(edited)
 	e.whole = edited
 	c.ledger.reword(node, text)
+}
+
+// rewrite notes what an open call has become. The model's reply stays as it wrote it.
+func (c *Context) rewrite(made *pb.ToolCall) {
+	for _, call := range c.open {
+		if call.GetId() == made.GetId() {
+			call.made = made
+		}
+	}
 }
 
 // remember changes a plugin's state. An empty value forgets its key.

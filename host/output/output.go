@@ -23,6 +23,8 @@ type Text struct {
 	// Folder is where it is saved if it is long, and Limit how many bytes of it.
 	Folder Folder
 	Limit  int64
+	// Unnamed keeps the file's name from the model.
+	Unnamed bool
 
 	size int64
 	head []byte // nil until the text is too long
@@ -74,6 +76,8 @@ func (t *Text) Finish(last string) (text, whole string) {
 	if t.err != nil {
 		_ = os.Remove(whole) // The disk may need the room.
 		where, whole = fmt.Sprintf("They could not be saved: %v.", t.err), ""
+	} else if t.Unnamed {
+		where = "Only the user can see them. Ask for less at a time."
 	} else if t.size > t.Limit {
 		where = fmt.Sprintf("The first %d MB are in %s.", t.Limit>>20, whole)
 	}

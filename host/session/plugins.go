@@ -37,14 +37,16 @@ func (r *run) URLs() []string {
 }
 
 // slash runs a plugin's command, and reports whether it has left a message for the model.
-func (r *run) slash(ctx context.Context, call *pb.SlashCall) (asked bool) {
-	r.mishap = nil
+func (r *run) slash(ctx context.Context, in Input) (asked bool) {
+	call := in.Nodes[0].GetSlash()
+	r.mishap, r.command = nil, &in
 	text, err := r.own.Hooks.Slash(ctx, call)
+	r.endTurns()
 	if err == nil && strings.TrimSpace(text) != "" {
 		err = r.say(ctx, call.GetPlugin(), text)
 		asked = err == nil
 	}
-	if err == nil || ctx.Err() != nil {
+	if r.command = nil; err == nil || ctx.Err() != nil {
 		r.mishap = nil
 	} else {
 		r.mishap = cmp.Or(r.mishap, err) // A turn's own failure says more than the plugin's account of it.
@@ -52,15 +54,46 @@ func (r *run) slash(ctx context.Context, call *pb.SlashCall) (asked bool) {
 	return asked
 }
 
-// say logs a plugin's message in the user's name.
+// say logs a command's message for the model. Like a template's, it may quote the user, so hooks see it.
 func (r *run) say(ctx context.Context, plugin, text string) error {
 	message := pb.UserMessage(text)
 	message.Plugin = plugin
 	if err := cmp.Or(r.own.Hooks.Input(ctx, message), r.context.Admit(r.budget, r.context.Prompt(), message)); err != nil {
 		return err
 	}
+	if err := r.tellCommand(ctx); err != nil {
+		return err
+	}
 	r.log(messageNode(message))
 	return nil
+}
+
+// tellCommand gives the model the command under way and what it mentions, once.
+// It goes whole, since a part of the user's words could mean the opposite.
+func (r *run) tellCommand(ctx context.Context) error {
+	if r.command == nil {
+		return nil
+	}
+	nodes := r.command.Nodes
+	typed := nodes[0].GetSlash().Typed()
+	if err := r.context.Admit(r.budget, r.context.Prompt(), pb.UserMessage(typed)); err != nil {
+		return err
+	}
+	r.command = nil
+	r.log(&pb.Node{Kind: &pb.Node_Said{Said: typed}})
+	for _, mention := range nodes[1:] {
+		r.log(mention)
+		r.agent.CallForUser(ctx, mention.GetUserCall())
+	}
+	return nil
+}
+
+// endTurns tells the model that it is out of any role that a plugin's turns gave it.
+func (r *run) endTurns() {
+	if r.tookTurn {
+		r.tookTurn = false
+		r.log(&pb.Node{Kind: &pb.Node_Aside{Aside: "The plugin's turns are over. No role or rule that it gave you holds any longer."}})
+	}
 }
 
 // Turn has the agent work for a plugin, and returns its last reply. The run's goroutine is waiting for that plugin.
@@ -73,13 +106,11 @@ func (r *run) Turn(ctx context.Context, turn *pb.Turn) (reply string, err error)
 	if err := r.equip(ctx, cmp.Or(turn.GetModel(), r.own.Start.GetModel()), mode); err != nil {
 		return "", err
 	}
-	if turn.GetSaid() != "" {
-		if err := r.say(ctx, turn.GetPlugin(), turn.GetSaid()); err != nil {
-			return "", err
-		}
+	if err := r.tellCommand(ctx); err != nil {
+		return "", err
 	}
 	r.Steer(ctx)
-	turn.Model, turn.Said, r.lastReply = r.kit.Start.GetModel(), "", ""
+	turn.Model, r.lastReply, r.tookTurn = r.kit.Start.GetModel(), "", true
 	r.log(&pb.Node{Kind: &pb.Node_Turn{Turn: turn}})
 	// An interruption ends a step of the turn, and not the plugin's work.
 	outer := r.swapHurry(nil)
@@ -111,6 +142,7 @@ func (r *run) windDown(err error) error {
 		defer cancel()
 	}
 	r.own.Hooks.RunEnd(ctx, ending(cmp.Or(err, r.mishap)))
+	r.endTurns()
 	return cmp.Or(err, context.Cause(r.ctx))
 }
 

@@ -12,7 +12,7 @@ import (
 type Input struct {
 	// Typed is the text as they wrote it.
 	Typed string
-	// Nodes are a message with the reads of what it mentions, a command, a slash command, a pin, or the notice of a compaction or a retry.
+	// Nodes are a message or a slash command with the reads of what it mentions, a command, a pin, or the notice of a compaction or a retry.
 	Nodes []*pb.Node
 	// Focus, if set, asks for a compaction. It may be empty.
 	Focus *string
@@ -50,14 +50,15 @@ func (r *run) check(in Input) error {
 
 // complete carries out an input whose first node is logged, and reports whether it asks for a reply.
 func (r *run) complete(ctx context.Context, in Input) (asked bool) {
+	if in.Nodes[0].GetSlash() != nil {
+		return r.slash(ctx, in)
+	}
 	for i, node := range in.Nodes {
 		if i > 0 {
 			r.log(node)
 		}
 		if user := node.GetUserCall(); user != nil {
 			r.agent.CallForUser(ctx, user)
-		} else if call := node.GetSlash(); call != nil {
-			return r.slash(ctx, call)
 		}
 	}
 	if in.Focus != nil {
@@ -107,11 +108,9 @@ func (r *run) withdraw(node uint32) bool {
 
 func (r *run) deliver(ctx context.Context, inputs []*queued) (asked bool) {
 	for _, q := range inputs {
-		if message := q.message(); message != nil {
-			if err := r.own.Hooks.Input(r.ctx, message); err != nil {
-				r.mishap = err
-				continue
-			}
+		if err := r.screen(q.Input); err != nil {
+			r.mishap = err
+			continue
 		}
 		node := q.Nodes[0]
 		node.Delivers = q.node.GetId()

@@ -34,6 +34,9 @@ type run struct {
 	mishap    error
 	replied   bool
 	lastReply string
+	// command is the slash command under way, until the model has it. tookTurn says that a plugin's turns have begun.
+	command  *Input
+	tookTurn bool
 
 	// logging guards the context while calls, and so their hooks, run side by side.
 	logging sync.Mutex
@@ -62,7 +65,7 @@ func (r *run) begin(j *journal, first Input) (waiting []*queued) {
 		nodes = append(nodes, r.briefing()...)
 	}
 	node := first.Nodes[0]
-	if first.message() != nil && kit.Hooks.Has(sdk.OnInput) {
+	if first.hasWords() && kit.Hooks.Has(sdk.OnInput) {
 		node = first.queuedNode(pb.Delivery_DELIVERY_STEER)
 		waiting = []*queued{{first, node}}
 	}

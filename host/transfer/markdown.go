@@ -27,7 +27,7 @@ func Markdown(session *pb.Session, path []*pb.Node, private bool) []byte {
 	calls, hidden := map[string]*pb.ToolCall{}, map[string]bool{}
 	for _, node := range path {
 		message := node.GetMessage()
-		for call := range node.Calls() {
+		for call := range node.CallsAsMade() {
 			calls[call.GetId()], hidden[call.GetId()] = call, node.GetUserCall().GetPrivate() && !private
 		}
 		act, byPlugin := node.PluginAct()

@@ -33,7 +33,7 @@ type side struct {
 
 const minTurns, usualTurns, maxTurns = 2, 6, 50
 
-// An order is what the user typed: PRESET [--with MODEL] [--turns N] TASK.
+// An order is what the user typed: PRESET [--with MODEL] [--turns N] [--] TASK.
 type order struct {
 	preset
 	with, task string
@@ -50,8 +50,14 @@ func (s settings) parse(arguments string) (*order, error) {
 	for {
 		option, after := word(rest)
 		option, value, joined := strings.Cut(option, "=")
-		if option != "--with" && option != "--turns" {
+		if option == "--" {
+			rest = after
+		}
+		if option == "--" || !strings.HasPrefix(option, "--") {
 			break
+		}
+		if option != "--with" && option != "--turns" {
+			return nil, fmt.Errorf("%.40s is not an option: there are --with and --turns. Put -- before a task that starts so", option)
 		}
 		if rest = after; !joined {
 			value, rest = word(after)

@@ -37,12 +37,12 @@ func waggle(_ context.Context, host *sdk.Host, arguments string) (string, error)
 // converse takes the turns, and returns how they ended.
 func (o *order) converse(host *sdk.Host) (verdict string, err error) {
 	speaker, other, otherAgreed := o.First, o.Second, false
-	for n, said := 1, o.task; n <= o.Turns; n, said = n+1, "" {
+	for n := 1; n <= o.Turns; n++ {
 		if err := host.Status(fmt.Sprintf("%s, turn %d of at most %d", speaker.Name, n, o.Turns)); err != nil {
 			return "", err
 		}
 		reply, err := host.Turn(&pb.Turn{
-			Speaker: speaker.Name, Model: speaker.Model, ReadOnly: speaker.ReadOnly, Said: said, Text: o.brief(n, speaker, other),
+			Speaker: speaker.Name, Model: speaker.Model, ReadOnly: speaker.ReadOnly, Text: o.brief(n, speaker, other),
 		})
 		if err != nil {
 			return "", err
@@ -61,7 +61,7 @@ const agreement = "AGREED"
 
 // brief is whole in each turn, since compaction may have taken the earlier ones.
 func (o *order) brief(n int, speaker, other side) string {
-	text := fmt.Sprintf("You are the %s, and take turns with the %s on the user's task. This is turn %d of at most %d.\nYour role: %s\n",
+	text := fmt.Sprintf("You are the %s, and take turns with the %s on the task in the user's last /waggle command. This is turn %d of at most %d.\nYour role: %s\n",
 		speaker.Name, other.Name, n, o.Turns, speaker.Role)
 	if n == 1 {
 		return text + "Speak only for yourself."

@@ -326,7 +326,7 @@ type isHook_Kind interface {
 }
 
 type Hook_Input struct {
-	// The text of the user's message, before a model sees it. The text replaces it.
+	// The user's message, or what follows their slash command, before a model sees it. The text replaces it.
 	Input string `protobuf:"bytes,2,opt,name=input,proto3,oneof"`
 }
 
@@ -360,7 +360,7 @@ type Hook_Branch struct {
 }
 
 type Hook_Slash struct {
-	// The text is sent to the model, as a template's would be.
+	// The text is sent to the model after the command, marked as the plugin's words.
 	Slash *SlashCall `protobuf:"bytes,9,opt,name=slash,proto3,oneof"`
 }
 

@@ -382,6 +382,7 @@ func (x *Form) GetFields() []*Field {
 }
 
 // A Turn has the agent work in the session, with the run's tools, until it has nothing more to do.
+// A slash command's first turn comes after the whole command, as the user's own words.
 type Turn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Who speaks, as the transcript shows it. May be empty.
@@ -390,12 +391,10 @@ type Turn struct {
 	Model string `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
 	// What the model is told. It is marked as the plugin's words.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
-	// A part of the slash command's arguments, which goes first as the user's own message. May be empty.
-	Said string `protobuf:"bytes,4,opt,name=said,proto3" json:"said,omitempty"`
 	// No tool can change the project in this turn.
-	ReadOnly bool `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	ReadOnly bool `protobuf:"varint,4,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	// The host sets this.
-	Plugin        string `protobuf:"bytes,6,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	Plugin        string `protobuf:"bytes,5,opt,name=plugin,proto3" json:"plugin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -451,13 +450,6 @@ func (x *Turn) GetText() string {
 	return ""
 }
 
-func (x *Turn) GetSaid() string {
-	if x != nil {
-		return x.Said
-	}
-	return ""
-}
-
 func (x *Turn) GetReadOnly() bool {
 	if x != nil {
 		return x.ReadOnly
@@ -500,14 +492,13 @@ const file_sdk_pb_host_proto_rawDesc = "" +
 	"\x04text\x18\x02 \x01(\tR\x04text\"B\n" +
 	"\x04Form\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12&\n" +
-	"\x06fields\x18\x02 \x03(\v2\x0e.skep.v1.FieldR\x06fields\"\x93\x01\n" +
+	"\x06fields\x18\x02 \x03(\v2\x0e.skep.v1.FieldR\x06fields\"\x7f\n" +
 	"\x04Turn\x12\x18\n" +
 	"\aspeaker\x18\x01 \x01(\tR\aspeaker\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x12\n" +
-	"\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n" +
-	"\x04said\x18\x04 \x01(\tR\x04said\x12\x1b\n" +
-	"\tread_only\x18\x05 \x01(\bR\breadOnly\x12\x16\n" +
-	"\x06plugin\x18\x06 \x01(\tR\x06pluginB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
+	"\x04text\x18\x03 \x01(\tR\x04text\x12\x1b\n" +
+	"\tread_only\x18\x04 \x01(\bR\breadOnly\x12\x16\n" +
+	"\x06plugin\x18\x05 \x01(\tR\x06pluginB#Z!github.com/skep-agent/skep/sdk/pbb\x06proto3"
 
 var (
 	file_sdk_pb_host_proto_rawDescOnce sync.Once

@@ -244,7 +244,7 @@ type Message struct {
 	Usage *Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
 	// What the user typed, where the text is a template or a skill that it named.
 	Typed string `protobuf:"bytes,6,opt,name=typed,proto3" json:"typed,omitempty"`
-	// The plugin whose slash command sent this in the user's name.
+	// The plugin whose slash command sent this. The model gets it marked as the plugin's words.
 	Plugin string `protobuf:"bytes,7,opt,name=plugin,proto3" json:"plugin,omitempty"`
 	// How many bytes at the end of the text, and of `typed`, joined it as they were: attached files, or piped input.
 	LiteralSize   uint32 `protobuf:"varint,8,opt,name=literal_size,json=literalSize,proto3" json:"literal_size,omitempty"`

@@ -66,6 +66,14 @@ func (n *Node) Calls() iter.Seq[*ToolCall] {
 	return n.GetMessage().Calls()
 }
 
+// CallsAsMade is [Node.Calls] for what shows calls. It also yields a hook's rewrite, which replaces the last call of its id.
+func (n *Node) CallsAsMade() iter.Seq[*ToolCall] {
+	if call := n.GetRevision().GetCall(); call != nil {
+		return slices.Values([]*ToolCall{call})
+	}
+	return n.Calls()
+}
+
 // Result returns a tool message's result, and nil for any other message.
 func (m *Message) Result() *ToolResult {
 	if len(m.GetParts()) == 0 {

@@ -39,7 +39,7 @@ func (n *Node) PluginAct() (PluginAct, bool) {
 	case n.GetPluginNotice() != nil:
 		return PluginAct{n.GetPluginNotice().GetPlugin(), "says", n.GetPluginNotice().GetText()}, true
 	case m.GetPlugin() != "":
-		return PluginAct{m.GetPlugin(), "sent a message for the user", m.Text()}, true
+		return PluginAct{m.GetPlugin(), "told the model", m.Text()}, true
 	case turn != nil:
 		who := strings.Join(strings.Fields(turn.GetModel()), " ")
 		if turn.GetSpeaker() != "" {

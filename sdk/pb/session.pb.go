@@ -696,6 +696,7 @@ type Node struct {
 	//	*Node_Revision
 	//	*Node_PluginNotice
 	//	*Node_Withdrawn
+	//	*Node_Said
 	Kind isNode_Kind `protobuf_oneof:"kind"`
 	// The Queued node that this message or call of the user's delivers, if any.
 	Delivers uint32 `protobuf:"varint,9,opt,name=delivers,proto3" json:"delivers,omitempty"`
@@ -934,6 +935,15 @@ func (x *Node) GetWithdrawn() uint32 {
 	return 0
 }
 
+func (x *Node) GetSaid() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Said); ok {
+			return x.Said
+		}
+	}
+	return ""
+}
+
 func (x *Node) GetDelivers() uint32 {
 	if x != nil {
 		return x.Delivers
@@ -1014,7 +1024,7 @@ type Node_Mark struct {
 }
 
 type Node_Slash struct {
-	// The user typed a plugin's command. The model sees only what comes of it.
+	// The user typed a plugin's command. The model sees it only if a `said` follows.
 	Slash *SlashCall `protobuf:"bytes,19,opt,name=slash,proto3,oneof"`
 }
 
@@ -1035,6 +1045,11 @@ type Node_PluginNotice struct {
 type Node_Withdrawn struct {
 	// A Queued node that the user took back.
 	Withdrawn uint32 `protobuf:"varint,24,opt,name=withdrawn,proto3,oneof"`
+}
+
+type Node_Said struct {
+	// The slash command above has work for the model, which gets this line as the user's words.
+	Said string `protobuf:"bytes,25,opt,name=said,proto3,oneof"`
 }
 
 func (*Node_Message) isNode_Kind() {}
@@ -1074,6 +1089,8 @@ func (*Node_Revision) isNode_Kind() {}
 func (*Node_PluginNotice) isNode_Kind() {}
 
 func (*Node_Withdrawn) isNode_Kind() {}
+
+func (*Node_Said) isNode_Kind() {}
 
 // A Mark is in the log, but on no path: nothing follows it, and it doesn't become the head.
 // Its node's parent is what it is about, or zero if that is the session.
@@ -1567,7 +1584,9 @@ type Revision struct {
 	// What the model is told, as the plugin's words.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// Changes to what the plugin remembers.
-	State         map[string]string `protobuf:"bytes,4,rep,name=state,proto3" json:"state,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	State map[string]string `protobuf:"bytes,4,rep,name=state,proto3" json:"state,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// An open call above it, as it will be made. The user is shown this in place of the model's.
+	Call          *ToolCall `protobuf:"bytes,5,opt,name=call,proto3" json:"call,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1626,6 +1645,13 @@ func (x *Revision) GetText() string {
 func (x *Revision) GetState() map[string]string {
 	if x != nil {
 		return x.State
+	}
+	return nil
+}
+
+func (x *Revision) GetCall() *ToolCall {
+	if x != nil {
+		return x.Call
 	}
 	return nil
 }
@@ -2441,7 +2467,7 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"TotalUsage\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\x04R\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x01(\x04R\x06output\x12\x12\n" +
-	"\x04cost\x18\x03 \x01(\x01R\x04cost\"\xb0\a\n" +
+	"\x04cost\x18\x03 \x01(\x01R\x04cost\"\xc6\a\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\rR\x06parent\x12.\n" +
@@ -2467,7 +2493,8 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\x04turn\x18\x14 \x01(\v2\r.skep.v1.TurnH\x00R\x04turn\x12/\n" +
 	"\brevision\x18\x15 \x01(\v2\x11.skep.v1.RevisionH\x00R\brevision\x12<\n" +
 	"\rplugin_notice\x18\x16 \x01(\v2\x15.skep.v1.PluginNoticeH\x00R\fpluginNotice\x12\x1e\n" +
-	"\twithdrawn\x18\x18 \x01(\rH\x00R\twithdrawn\x12\x1a\n" +
+	"\twithdrawn\x18\x18 \x01(\rH\x00R\twithdrawn\x12\x14\n" +
+	"\x04said\x18\x19 \x01(\tH\x00R\x04said\x12\x1a\n" +
 	"\bdelivers\x18\t \x01(\rR\bdelivers\x12\x12\n" +
 	"\x04urls\x18\x17 \x03(\tR\x04urlsB\x06\n" +
 	"\x04kind\"\xf2\x02\n" +
@@ -2504,12 +2531,13 @@ const file_sdk_pb_session_proto_rawDesc = "" +
 	"\targuments\x18\x03 \x01(\tR\targuments\":\n" +
 	"\fPluginNotice\x12\x16\n" +
 	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\x92\x02\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xb9\x02\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x122\n" +
 	"\x05edits\x18\x02 \x03(\v2\x1c.skep.v1.Revision.EditsEntryR\x05edits\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x122\n" +
-	"\x05state\x18\x04 \x03(\v2\x1c.skep.v1.Revision.StateEntryR\x05state\x1a8\n" +
+	"\x05state\x18\x04 \x03(\v2\x1c.skep.v1.Revision.StateEntryR\x05state\x12%\n" +
+	"\x04call\x18\x05 \x01(\v2\x11.skep.v1.ToolCallR\x04call\x1a8\n" +
 	"\n" +
 	"EditsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
@@ -2684,29 +2712,30 @@ var file_sdk_pb_session_proto_depIdxs = []int32{
 	38, // 27: skep.v1.UserCall.call:type_name -> skep.v1.ToolCall
 	25, // 28: skep.v1.Revision.edits:type_name -> skep.v1.Revision.EditsEntry
 	26, // 29: skep.v1.Revision.state:type_name -> skep.v1.Revision.StateEntry
-	2,  // 30: skep.v1.Repair.kind:type_name -> skep.v1.RepairKind
-	1,  // 31: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
-	39, // 32: skep.v1.RunEnd.error:type_name -> skep.v1.Error
-	3,  // 33: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
-	40, // 34: skep.v1.Queued.images:type_name -> skep.v1.Image
-	8,  // 35: skep.v1.Event.node:type_name -> skep.v1.Node
-	41, // 36: skep.v1.Event.delta:type_name -> skep.v1.Delta
-	19, // 37: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
-	20, // 38: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
-	21, // 39: skep.v1.Event.retry:type_name -> skep.v1.Retry
-	23, // 40: skep.v1.Event.resync:type_name -> skep.v1.Resync
-	39, // 41: skep.v1.Event.halt:type_name -> skep.v1.Error
-	42, // 42: skep.v1.Event.question:type_name -> skep.v1.Question
-	22, // 43: skep.v1.Event.waiting:type_name -> skep.v1.Waiting
-	43, // 44: skep.v1.Event.context:type_name -> skep.v1.ContextUsage
-	24, // 45: skep.v1.Event.status:type_name -> skep.v1.PluginStatus
-	39, // 46: skep.v1.Retry.error:type_name -> skep.v1.Error
-	27, // 47: skep.v1.Waiting.since:type_name -> google.protobuf.Timestamp
-	48, // [48:48] is the sub-list for method output_type
-	48, // [48:48] is the sub-list for method input_type
-	48, // [48:48] is the sub-list for extension type_name
-	48, // [48:48] is the sub-list for extension extendee
-	0,  // [0:48] is the sub-list for field type_name
+	38, // 30: skep.v1.Revision.call:type_name -> skep.v1.ToolCall
+	2,  // 31: skep.v1.Repair.kind:type_name -> skep.v1.RepairKind
+	1,  // 32: skep.v1.RunEnd.state:type_name -> skep.v1.RunState
+	39, // 33: skep.v1.RunEnd.error:type_name -> skep.v1.Error
+	3,  // 34: skep.v1.Queued.delivery:type_name -> skep.v1.Delivery
+	40, // 35: skep.v1.Queued.images:type_name -> skep.v1.Image
+	8,  // 36: skep.v1.Event.node:type_name -> skep.v1.Node
+	41, // 37: skep.v1.Event.delta:type_name -> skep.v1.Delta
+	19, // 38: skep.v1.Event.tool_start:type_name -> skep.v1.ToolStart
+	20, // 39: skep.v1.Event.tool_output:type_name -> skep.v1.ToolOutput
+	21, // 40: skep.v1.Event.retry:type_name -> skep.v1.Retry
+	23, // 41: skep.v1.Event.resync:type_name -> skep.v1.Resync
+	39, // 42: skep.v1.Event.halt:type_name -> skep.v1.Error
+	42, // 43: skep.v1.Event.question:type_name -> skep.v1.Question
+	22, // 44: skep.v1.Event.waiting:type_name -> skep.v1.Waiting
+	43, // 45: skep.v1.Event.context:type_name -> skep.v1.ContextUsage
+	24, // 46: skep.v1.Event.status:type_name -> skep.v1.PluginStatus
+	39, // 47: skep.v1.Retry.error:type_name -> skep.v1.Error
+	27, // 48: skep.v1.Waiting.since:type_name -> google.protobuf.Timestamp
+	49, // [49:49] is the sub-list for method output_type
+	49, // [49:49] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_sdk_pb_session_proto_init() }
@@ -2741,6 +2770,7 @@ func file_sdk_pb_session_proto_init() {
 		(*Node_Revision)(nil),
 		(*Node_PluginNotice)(nil),
 		(*Node_Withdrawn)(nil),
+		(*Node_Said)(nil),
 	}
 	file_sdk_pb_session_proto_msgTypes[5].OneofWrappers = []any{
 		(*Mark_Head)(nil),

@@ -69,7 +69,7 @@ export function RevisionView({ revision: { plugin, edits, text } }: { revision: 
 
 export function SentView({ plugin, text }: { plugin: string; text: string }) {
   return (
-    <Deed plugin={plugin} deed="sent a message for you">
+    <Deed plugin={plugin} deed="told the model">
       <p className={words}>{text}</p>
     </Deed>
   );

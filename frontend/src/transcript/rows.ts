@@ -67,7 +67,7 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
     .flatMap(({ kind }) => (kind.case === "compaction" && kind.value.cut?.kept) || [])
     .slice(-1);
   let previous = 0;
-  let command = { arguments: "", speakers: [] as string[] };
+  let speakers: string[] = [];
 
   function add(row: Row) {
     rows.push(row);
@@ -87,9 +87,7 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
       // Its call is on an earlier page.
       else add({ id, node, kind: "call", result: first.value, streaming: false });
     } else if (message.plugin) {
-      const text = textOf(message);
-      // It would only repeat the command above.
-      if (!command.arguments.endsWith(text)) add({ id, node, kind: "sent", plugin: message.plugin, text });
+      add({ id, node, kind: "sent", plugin: message.plugin, text: textOf(message) });
     } else if (role === Role.USER) {
       add({ id, node, kind: "user", message });
     } else {
@@ -98,6 +96,12 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
         add({ id, node, kind: "cut", reason: stop });
     }
     previous = node;
+  }
+
+  /** A call shows, and is approved, as it will be made. */
+  function rewrite(call: ToolCall) {
+    const row = calls.get(call.id);
+    if (row) row.call = call;
   }
 
   function addEnd(at: number, ended?: RunState, problem?: Problem) {
@@ -136,16 +140,15 @@ export function rowsOf(nodes: Node[], state?: RunState): Row[] {
       case "userCall":
         return add({ ...row, kind: "call", call: kind.value.call, own: kind.value, streaming: false });
       case "slash":
-        command = { arguments: kind.value.arguments, speakers: [] };
+        speakers = [];
         return add({ ...row, kind: "slash", call: kind.value });
-      case "turn": {
-        const { speakers } = command;
+      case "turn":
         if (!speakers.includes(kind.value.speaker)) speakers.push(kind.value.speaker);
         return add({ ...row, kind: "turn", turn: kind.value, seat: speakers.indexOf(kind.value.speaker) });
-      }
       case "pluginNotice":
         return add({ ...row, kind: "pluginNotice", notice: kind.value });
       case "revision":
+        if (kind.value.call) return rewrite(kind.value.call);
         if (!kind.value.text && Object.keys(kind.value.edits).length === 0) return;
         return add({ ...row, kind: "revision", revision: kind.value });
       case "runEnd":

@@ -314,10 +314,10 @@ describe("what a plugin does", () => {
   });
   const turn = (speaker: string): NodeKind => ({ case: "turn", value: { speaker } });
 
-  test("is never a row of the user's, and has none if it repeats the command or only remembers", () => {
+  test("is never a row of the user's, and has none if it only remembers", () => {
     const done: NodeKind[] = [
       { case: "slash", value: { plugin: "p", name: "do", arguments: "fast the task" } },
-      sent("the task"),
+      { case: "said", value: "/do fast the task" },
       sent("fast"),
       turn("A"),
       turn("B"),
@@ -335,6 +335,13 @@ describe("what a plugin does", () => {
       { kind: "revision" },
       { kind: "pluginNotice" },
     ]);
+  });
+
+  test("to a call shows in that call's row", () => {
+    const call = (command: string) => ({ id: "c", name: "bash", arguments: JSON.stringify({ command }) });
+    const reply = node(3, message(Role.ASSISTANT, [{ case: "toolCall", value: call("ls") }]));
+    const rewritten = node(4, { case: "revision", value: { call: call("rm a") } });
+    expect(rows(play(asked, reply, rewritten)).slice(1)).toMatchObject([{ call: call("rm a") }]);
   });
 
   test("has a status until its next, an empty one or the run's end", () => {

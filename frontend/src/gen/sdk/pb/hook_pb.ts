@@ -96,7 +96,7 @@ export type Hook = Message<"skep.v1.Hook"> & {
    */
   kind: {
     /**
-     * The text of the user's message, before a model sees it. The text replaces it.
+     * The user's message, or what follows their slash command, before a model sees it. The text replaces it.
      *
      * @generated from field: string input = 2;
      */
@@ -150,7 +150,7 @@ export type Hook = Message<"skep.v1.Hook"> & {
     case: "branch";
   } | {
     /**
-     * The text is sent to the model, as a template's would be.
+     * The text is sent to the model after the command, marked as the plugin's words.
      *
      * @generated from field: skep.v1.SlashCall slash = 9;
      */

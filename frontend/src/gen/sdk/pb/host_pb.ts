@@ -17,7 +17,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sdk/pb/host.proto.
  */
 export const file_sdk_pb_host: GenFile = /*@__PURE__*/
-  fileDesc("ChFzZGsvcGIvaG9zdC5wcm90bxIHc2tlcC52MSLDAQoISG9zdENhbGwSJwoFbW9kZWwYASABKAsyFi5za2VwLnYxLk1vZGVsUXVlc3Rpb25IABIQCgZub3RpY2UYAiABKAlIABIQCgZzdGF0dXMYAyABKAlIABIdCgRmb3JtGAQgASgLMg0uc2tlcC52MS5Gb3JtSAASHQoEdHVybhgFIAEoCzINLnNrZXAudjEuVHVybkgAEhAKBm1vZGVscxgGIAEoCEgAEhIKCHNldHRpbmdzGAcgASgISABCBgoEa2luZCK5AQoJSG9zdFJlcGx5Eh0KBWVycm9yGAEgASgLMg4uc2tlcC52MS5FcnJvchIMCgR0ZXh0GAIgASgJEhAKCGFjY2VwdGVkGAMgASgIEi4KBnZhbHVlcxgEIAMoCzIeLnNrZXAudjEuSG9zdFJlcGx5LlZhbHVlc0VudHJ5Eg4KBm1vZGVscxgFIAMoCRotCgtWYWx1ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIi0KDU1vZGVsUXVlc3Rpb24SDgoGc3lzdGVtGAEgASgJEgwKBHRleHQYAiABKAkiNAoERm9ybRIMCgR0ZXh0GAEgASgJEh4KBmZpZWxkcxgCIAMoCzIOLnNrZXAudjEuRmllbGQiZQoEVHVybhIPCgdzcGVha2VyGAEgASgJEg0KBW1vZGVsGAIgASgJEgwKBHRleHQYAyABKAkSDAoEc2FpZBgEIAEoCRIRCglyZWFkX29ubHkYBSABKAgSDgoGcGx1Z2luGAYgASgJQiNaIWdpdGh1Yi5jb20vc2tlcC1hZ2VudC9za2VwL3Nkay9wYmIGcHJvdG8z", [file_sdk_pb_message, file_sdk_pb_permission]);
+  fileDesc("ChFzZGsvcGIvaG9zdC5wcm90bxIHc2tlcC52MSLDAQoISG9zdENhbGwSJwoFbW9kZWwYASABKAsyFi5za2VwLnYxLk1vZGVsUXVlc3Rpb25IABIQCgZub3RpY2UYAiABKAlIABIQCgZzdGF0dXMYAyABKAlIABIdCgRmb3JtGAQgASgLMg0uc2tlcC52MS5Gb3JtSAASHQoEdHVybhgFIAEoCzINLnNrZXAudjEuVHVybkgAEhAKBm1vZGVscxgGIAEoCEgAEhIKCHNldHRpbmdzGAcgASgISABCBgoEa2luZCK5AQoJSG9zdFJlcGx5Eh0KBWVycm9yGAEgASgLMg4uc2tlcC52MS5FcnJvchIMCgR0ZXh0GAIgASgJEhAKCGFjY2VwdGVkGAMgASgIEi4KBnZhbHVlcxgEIAMoCzIeLnNrZXAudjEuSG9zdFJlcGx5LlZhbHVlc0VudHJ5Eg4KBm1vZGVscxgFIAMoCRotCgtWYWx1ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIi0KDU1vZGVsUXVlc3Rpb24SDgoGc3lzdGVtGAEgASgJEgwKBHRleHQYAiABKAkiNAoERm9ybRIMCgR0ZXh0GAEgASgJEh4KBmZpZWxkcxgCIAMoCzIOLnNrZXAudjEuRmllbGQiVwoEVHVybhIPCgdzcGVha2VyGAEgASgJEg0KBW1vZGVsGAIgASgJEgwKBHRleHQYAyABKAkSEQoJcmVhZF9vbmx5GAQgASgIEg4KBnBsdWdpbhgFIAEoCUIjWiFnaXRodWIuY29tL3NrZXAtYWdlbnQvc2tlcC9zZGsvcGJiBnByb3RvMw", [file_sdk_pb_message, file_sdk_pb_permission]);
 
 /**
  * Each kind needs the permission that is named beside it.
@@ -190,6 +190,7 @@ export const FormSchema: GenMessage<Form> = /*@__PURE__*/
 
 /**
  * A Turn has the agent work in the session, with the run's tools, until it has nothing more to do.
+ * A slash command's first turn comes after the whole command, as the user's own words.
  *
  * @generated from message skep.v1.Turn
  */
@@ -216,23 +217,16 @@ export type Turn = Message<"skep.v1.Turn"> & {
   text: string;
 
   /**
-   * A part of the slash command's arguments, which goes first as the user's own message. May be empty.
-   *
-   * @generated from field: string said = 4;
-   */
-  said: string;
-
-  /**
    * No tool can change the project in this turn.
    *
-   * @generated from field: bool read_only = 5;
+   * @generated from field: bool read_only = 4;
    */
   readOnly: boolean;
 
   /**
    * The host sets this.
    *
-   * @generated from field: string plugin = 6;
+   * @generated from field: string plugin = 5;
    */
   plugin: string;
 };

@@ -63,7 +63,7 @@ export type Message = Message$1<"skep.v1.Message"> & {
   typed: string;
 
   /**
-   * The plugin whose slash command sent this in the user's name.
+   * The plugin whose slash command sent this. The model gets it marked as the plugin's words.
    *
    * @generated from field: string plugin = 7;
    */
