@@ -39,7 +39,7 @@ test("a search opens a session at its hit, on any branch, and moves nothing", as
   await app.button("Show earlier messages").click();
   await expect(app.transcript).toContainText("Walnut 20Walnut 21");
   await app.button("Back to the latest").click();
-  await expect(app.transcript).toHaveText("Walnut 1Walnut 2Brass 1Brass 2Brass 3Brass 4");
+  await expect(app.transcript).toHaveText("Walnut 1Walnut 2Brass 12 of 2Brass 2Brass 3Brass 4");
 
   await app.sidebar.getByRole("button", { name: "Oak" }).click();
   await expect(sought).toContainText("Oak");

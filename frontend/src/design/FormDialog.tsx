@@ -12,6 +12,8 @@ type Props = {
   onSubmit: () => Promise<unknown>;
   onClose: () => void;
   disabled?: boolean;
+  /** It can't be undone, so Cancel has the focus. */
+  final?: boolean;
   className?: string;
   children: ReactNode;
 };
@@ -23,6 +25,7 @@ export function FormDialog({
   onSubmit,
   onClose,
   disabled,
+  final,
   className = "w-md",
   children,
 }: Props) {
@@ -40,7 +43,9 @@ export function FormDialog({
         {problem && <ProblemNotice problem={problem} />}
         <div className="flex items-center justify-end gap-2 pt-1">
           {busy && <Spinner />}
-          <Button onClick={onClose}>Cancel</Button>
+          <Button data-autofocus={final} onClick={onClose}>
+            Cancel
+          </Button>
           <Button type="submit" look="primary" disabled={disabled} aria-busy={busy}>
             {verb}
           </Button>

@@ -37,6 +37,7 @@ export function sessionActions(session: Session): Action[] {
     <FormDialog
       title="Delete this session?"
       verb="Delete"
+      final
       onSubmit={() => client.deleteSession({ session: id })}
       onClose={close}
     >
