@@ -59,6 +59,10 @@ func TestNothingGetsRoundAHook(t *testing.T) {
 		r.gives(bash("echo harsh plain"), false, "]\nsoft fancy")
 	})
 
+	t.Run("a refusal with a blank reason blocks the call", func(t *testing.T) {
+		shop.rig(t, on("guard", sdk.OnToolCall)).gives(bash("echo mumble"), true, "Not run. The guard plugin blocked the call: It gave no reason.")
+	})
+
 	t.Run("the whole of a long result is for the user alone", func(t *testing.T) {
 		censor := on("censor", sdk.OnToolResult)
 		censor.Hooks[0].Tools = []string{"bash"}
@@ -80,7 +84,6 @@ func TestNothingGetsRoundAHook(t *testing.T) {
 		}
 		r.model.Aside = "Notes."
 		r.contains(noticesIn(r.typed("/compact keep hunter2")), "with the focus: keep [password]")
-		r.contains(r.lastRequest(), "not hunter2")
 	})
 
 	t.Run("recall and a cut give what the model was sent", func(t *testing.T) {

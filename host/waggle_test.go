@@ -89,6 +89,17 @@ func TestWaggle(t *testing.T) {
 		r.contains(before[strings.LastIndex(before, "AGREED"):], "turns are over")
 	})
 
+	t.Run("ends a role when the user goes on from within its turn", func(t *testing.T) {
+		r := twoModels(t, `{}`)
+		for _, event := range r.typed("/waggle debate it", say("Tabs."), say("AGREED")) {
+			if event.GetNode().GetMessage().Text() == "Tabs." {
+				hosttest.Must(r.API.Move(t.Context(), &apipb.MoveRequest{Session: r.session, Node: event.GetNode().GetId()}))
+			}
+		}
+		r.run(say("ok"))
+		r.contains(r.lastRequest(), "turns are over", "not You are the Challenger")
+	})
+
 	t.Run("refuses a misspelt setting, and takes none from a project", func(t *testing.T) {
 		r := twoModels(t, `{"plugins": {"waggle": {"presets": {"review": {"second": {"readonIy": false}}}}}}`)
 		r.contains(outline(r.typed("/waggle review it")), "FAILED", `unknown field "readonIy"`)

@@ -5,6 +5,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -89,7 +90,8 @@ func (s Set) ask(ctx context.Context, p *Plugin, hook *pb.Hook, room int, refuse
 	if outcome.GetState() != nil {
 		s.Run.Revise(&pb.Revision{Plugin: p.Name, State: outcome.GetState()})
 	}
-	if reason := strings.TrimSpace(outcome.GetRefusal()); reason != "" {
+	if outcome.GetRefusal() != "" {
+		reason := cmp.Or(strings.TrimSpace(outcome.GetRefusal()), "It gave no reason.")
 		reason = strings.ReplaceAll(reason, "\n", "\n  │ ") // No line of it may pass for Skep's.
 		return nil, pb.Errorf(pb.ErrorKind_ERROR_KIND_UNSPECIFIED, "The %s plugin %s: %s", p.Name, refused, pb.Shorten(reason, maxReason, " […] "))
 	}

@@ -34,6 +34,8 @@ type Context struct {
 	added int
 	// refused says that a run was refused since the last reply.
 	refused bool
+	// inTurn says that the model has been given a plugin's turn, and not been told that those are over.
+	inTurn  bool
 	open    []*openCall
 	callIDs map[string]bool
 	// state is what each plugin remembers, and instructions the nested ones that the model has.
@@ -124,10 +126,12 @@ func (c *Context) Add(node *pb.Node) {
 		c.ledger.adopt(kind.BranchSummary.GetLedger())
 		told(kind.BranchSummary.GetText())
 	case *pb.Node_Aside:
+		c.inTurn = c.inTurn && kind.Aside != turnsOver
 		told("[From Skep, not the user: " + kind.Aside + "]")
 	case *pb.Node_Said:
 		heard(pb.UserMessage(kind.Said))
 	case *pb.Node_Turn:
+		c.inTurn = true
 		told(fromPlugin(kind.Turn.GetPlugin(), kind.Turn.GetText()))
 	case *pb.Node_Revision:
 		c.remember(kind.Revision.GetPlugin(), kind.Revision.GetState())

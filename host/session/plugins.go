@@ -41,7 +41,7 @@ func (r *run) slash(ctx context.Context, in Input) (asked bool) {
 	call := in.Nodes[0].GetSlash()
 	r.mishap, r.command = nil, &in
 	text, err := r.own.Hooks.Slash(ctx, call)
-	r.endTurns()
+	r.log(r.context.EndOfTurns()...)
 	if err == nil && strings.TrimSpace(text) != "" {
 		err = r.say(ctx, call.GetPlugin(), text)
 		asked = err == nil
@@ -88,14 +88,6 @@ func (r *run) tellCommand(ctx context.Context) error {
 	return nil
 }
 
-// endTurns tells the model that it is out of any role that a plugin's turns gave it.
-func (r *run) endTurns() {
-	if r.tookTurn {
-		r.tookTurn = false
-		r.log(&pb.Node{Kind: &pb.Node_Aside{Aside: "The plugin's turns are over. No role or rule that it gave you holds any longer."}})
-	}
-}
-
 // Turn has the agent work for a plugin, and returns its last reply. The run's goroutine is waiting for that plugin.
 func (r *run) Turn(ctx context.Context, turn *pb.Turn) (reply string, err error) {
 	defer func() { r.mishap = err }()
@@ -110,7 +102,7 @@ func (r *run) Turn(ctx context.Context, turn *pb.Turn) (reply string, err error)
 		return "", err
 	}
 	r.Steer(ctx)
-	turn.Model, r.lastReply, r.tookTurn = r.kit.Start.GetModel(), "", true
+	turn.Model, r.lastReply = r.kit.Start.GetModel(), ""
 	r.log(&pb.Node{Kind: &pb.Node_Turn{Turn: turn}})
 	// An interruption ends a step of the turn, and not the plugin's work.
 	outer := r.swapHurry(nil)
@@ -142,7 +134,7 @@ func (r *run) windDown(err error) error {
 		defer cancel()
 	}
 	r.own.Hooks.RunEnd(ctx, ending(cmp.Or(err, r.mishap)))
-	r.endTurns()
+	r.log(r.context.EndOfTurns()...)
 	return cmp.Or(err, context.Cause(r.ctx))
 }
 

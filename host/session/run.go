@@ -34,9 +34,8 @@ type run struct {
 	mishap    error
 	replied   bool
 	lastReply string
-	// command is the slash command under way, until the model has it. tookTurn says that a plugin's turns have begun.
-	command  *Input
-	tookTurn bool
+	// command is the slash command under way, until the model has it.
+	command *Input
 
 	// logging guards the context while calls, and so their hooks, run side by side.
 	logging sync.Mutex
@@ -60,7 +59,9 @@ func (r *run) begin(j *journal, first Input) (waiting []*queued) {
 	kit := r.kit
 	r.journal = j
 	r.agent = &agent.Agent{Model: r.generate, Tools: kit.Tools, Hooks: kit.Hooks, Log: r, Backoff: kit.Backoff, Limits: kit.Limits}
-	nodes := append(closeCalls(r.context, wentBack), &pb.Node{Kind: &pb.Node_RunStart{RunStart: kit.Start}})
+	// A crash or a move may have left the head within a step, or a plugin's turn.
+	nodes := append(closeCalls(r.context, wentBack), r.context.EndOfTurns()...)
+	nodes = append(nodes, &pb.Node{Kind: &pb.Node_RunStart{RunStart: kit.Start}})
 	if !kit.Hooks.Has(sdk.OnRunStart) {
 		nodes = append(nodes, r.briefing()...)
 	}
