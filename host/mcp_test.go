@@ -332,7 +332,10 @@ func TestWhatANameOpens(t *testing.T) {
 		"~/data":             {"", "data/models.json"},
 		"a.txt":              {"", "code/project/a.txt"},
 	} {
-		r.serve(r.stdioEntry(arg))
+		r.configure(object{"s": r.stdioEntry(arg)})
+		if arg == "./out" {
+			r.approveProject()
+		}
 		if paths[0] != "" {
 			r.gives(served("read", "path", filepath.Join(r.home, paths[0])), false, "canary")
 		}

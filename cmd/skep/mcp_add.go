@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,7 +48,7 @@ func mcpAddCommand() *cobra.Command {
 				return errors.New(`a header is written "NAME: VALUE"`)
 			}
 		}
-		return aim(&entry, args[1:], source.McpSource <= apipb.McpSource_MCP_SOURCE_USER)
+		return aim(&entry, args[1:])
 	}
 	cmd.RunE = withProject(func(ctx context.Context, skep *api.Service, project string, args []string) error {
 		text, _ := json.Marshal(entry) // Text always encodes.
@@ -67,26 +66,17 @@ func mcpAddCommand() *cobra.Command {
 	return cmd
 }
 
-// aim gives the entry its URL or its command. The user's own holds in every project, so its paths are made absolute.
-func aim(entry *config.Entry, words []string, users bool) error {
+// aim gives the entry its URL or its command.
+func aim(entry *config.Entry, words []string) error {
 	if strings.HasPrefix(words[0], "http://") || strings.HasPrefix(words[0], "https://") {
 		if entry.URL = words[0]; len(words) > 1 {
 			return errors.New("a URL takes no arguments")
 		}
 		return nil
 	}
-	pin := func(word, signs string) string {
-		if _, err := os.Stat(word); err == nil && users && word != "." && strings.ContainsAny(word, signs) {
-			word, _ = filepath.Abs(word) // The current folder is there.
-		}
-		return word
-	}
-	if entry.Command = words[0]; entry.Cwd != "" {
-		entry.Cwd, users = pin(entry.Cwd, entry.Cwd), false // The rest is relative to that.
-	}
-	entry.Command = pin(entry.Command, "/")
+	entry.Command = words[0]
 	for _, word := range words[1:] {
-		entry.Args = append(entry.Args, config.Value(pin(word, "/.")))
+		entry.Args = append(entry.Args, config.Value(word))
 	}
 	return nil
 }

@@ -152,11 +152,7 @@ func (s *Service) ImportMcp(ctx context.Context, req *apipb.ImportMcpRequest) (*
 		return nil, err
 	}
 	for _, o := range chosen {
-		if o.Source.Project != "" {
-			err = errors.Join(err, config.Own(c.Project).Add(o.Name, o.Entry, false))
-		} else {
-			err = errors.Join(err, s.Equipment.MCP.Add(ctx, c.Project, config.Users(s.Equipment.Folders), o.Name, o.Entry, false))
-		}
+		err = errors.Join(err, s.Equipment.MCP.Import(ctx, c.Project, o))
 	}
 	return &apipb.ImportMcpResponse{}, err
 }

@@ -15,7 +15,7 @@ import (
 // openServers returns the tools of the run's MCP servers and their instructions, and takes on their prompts as slash commands.
 func (b *toolbox) openServers(c *mcp.Config, terms *guard.Terms, isOn func(tool string) bool, window int) (tools []*agent.Tool, instructions string) {
 	kit := c.Kit(mcp.Run{
-		Guarded: b.guarded, IsOn: isOn, Window: window,
+		Guarded: b.guarded, IsOn: isOn, Window: window, ReadOnly: terms.Mode == pb.Mode_MODE_READ_ONLY,
 		Ask:    func(ctx context.Context, q *pb.Question) pb.Choice { return terms.Ask(ctx, q) }, // Checkpoints have yet to wrap it.
 		Answer: func(holder, call string) plugin.Answer { return caller{toolbox: b, plugin: holder, call: call}.answer },
 		Finish: func(ctx context.Context, result *pb.ToolResult) { b.finish(ctx, nil, result) },

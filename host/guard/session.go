@@ -57,7 +57,7 @@ type Terms struct {
 	settings.Settings
 	// Trusted is what the project asks for, if the user has approved that.
 	Trusted []*pb.Permission
-	// MCP are the project's files of servers, and Approved says that those may be started.
+	// MCP are the files of servers, the user's first, and Approved says that those that wait for trust may be started.
 	MCP      []config.File
 	Approved bool
 	// Resources are read when the run begins.

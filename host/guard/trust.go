@@ -38,7 +38,7 @@ func (g *Guard) Terms(ctx context.Context, folder string) (*Terms, *Request, err
 	if err != nil {
 		return nil, nil, err
 	}
-	terms := &Terms{Settings: loaded, MCP: []config.File{config.Shared(root).Load(), config.Own(root).Load()}}
+	terms := &Terms{Settings: loaded, MCP: []config.File{config.Users(g.Folders).Load(), config.Shared(root).Load(), config.Own(root).Load()}}
 	request, err := readRequest(g.Place(root), loaded.Request, terms.MCP)
 	if err != nil || request.Items == nil {
 		return terms, request, err
@@ -82,9 +82,9 @@ func readRequest(at grant.Place, asked settings.Request, mcp []config.File) (*Re
 	var unshown []string
 	for _, file := range mcp {
 		for _, server := range file.Servers {
-			if server.Err == nil {
+			if server.Err == nil && Waits(server) {
 				unshown = append(unshown, server.Secrets()...)
-				r.Items = append(r.Items, server.Request())
+				r.Items = append(r.Items, ServerItem(at, server))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skep-agent/skep/host/mcp/config"
 	"github.com/skep-agent/skep/host/policy"
 	"github.com/skep-agent/skep/sdk"
 )
@@ -39,14 +40,26 @@ func SurveyForServer(private []string, project string, keys []string) (policy.Ma
 var closed = []string{"/proc", "/sys", "/dev", "/run", "/var/run", "/etc", "/private/etc"}
 
 // Named returns what to open for the paths that an entry names. Skep's private folders stay shut.
-func Named(paths, private []string, project, home string) (open []string) {
+// The projects are the folder that is worked in and, for a worktree, its project.
+func Named(paths, private []string, home string, projects ...string) (open []string) {
 	for _, path := range paths {
+		project := projectOf(path, projects)
 		open = append(open, slices.DeleteFunc(named(path, project, home), func(path string) bool {
 			target, _ := filepath.EvalSymlinks(path)
 			return below(target, private)
 		})...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(open)))
+}
+
+// projectOf returns the one that the path leads through, or else the last.
+func projectOf(path string, projects []string) (project string) {
+	for _, project = range projects {
+		if !Outside(path, project) {
+			break
+		}
+	}
+	return project
 }
 
 // named returns the real path, and the path itself if it is a link. A link in the
@@ -81,12 +94,13 @@ func named(path, project, home string) []string {
 var packageSigns = []string{"package.json", "pyproject.toml", "setup.py", "requirements.txt", "deno.json", "Gemfile"}
 
 // PackageTrees returns the programs and the folders that they need, but for those that are among the machine's own.
-func PackageTrees(programs []string, m policy.Machine, project string) (trees []string) {
+func PackageTrees(programs []string, m policy.Machine, projects ...string) (trees []string) {
 	for _, program := range programs {
+		project := projectOf(program, projects)
 		// A virtual environment's python is a link, so its own place counts too.
 		for _, path := range append(named(program, project, m.Home), program) {
 			if !below(path, m.System) && !below(path, m.Toolchains) || below(path, []string{project}) {
-				trees = append(append(trees, path), packageTree(path, m.Home)...)
+				trees = append(append(trees, path), packageTree(path, m.Home, project)...)
 			}
 		}
 	}
@@ -94,14 +108,15 @@ func PackageTrees(programs []string, m policy.Machine, project string) (trees []
 }
 
 // packageTree returns a program's package, and each node_modules that Node would look in.
-func packageTree(program, home string) (tree []string) {
+// That of a program in the project ends at the project.
+func packageTree(program, home, project string) (tree []string) {
 	if before, _, ok := strings.Cut(program, "/node_modules/"); ok {
 		return []string{before + "/node_modules"}
 	}
-	found := false
-	for dir := filepath.Dir(program); !holds(dir, append([]string{home}, shared...)); dir = filepath.Dir(dir) {
+	found, wide := false, append([]string{home}, shared...)
+	for dir := filepath.Dir(program); !holds(dir, wide); dir = filepath.Dir(dir) {
 		switch {
-		case found:
+		case found || policy.Within(program, project) && !policy.Within(dir, project):
 			tree = append(tree, existing(dir, "node_modules")...)
 		case len(existing(dir, packageSigns...)) > 0:
 			tree, found = append(tree, dir), true
@@ -110,6 +125,12 @@ func packageTree(program, home string) (tree []string) {
 				tree = append(tree, dir)
 			}
 		}
+	}
+	// A script with no package may import what lies beside it, unless that is a folder of all sorts, or of projects.
+	dir := filepath.Dir(program)
+	if !found && config.IsScript(program) && !holds(dir, append(wide, existing(home, "Desktop", "Documents", "Downloads")...)) &&
+		(policy.Within(dir, project) || !policy.Within(project, dir) && len(existing(dir, "*/.git", "*/.env")) == 0) {
+		tree = append(tree, dir)
 	}
 	return tree
 }

@@ -6,21 +6,58 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/mcp/config"
 	"github.com/skep-agent/skep/host/sandbox"
 	"github.com/skep-agent/skep/store"
 )
 
-// Add writes an entry that the user has typed. It starts with no grant, and needs no approval of its own.
+// Add writes an entry that the user has typed in the project. It starts with no grant, and needs no approval of its own there.
 func (all *Servers) Add(ctx context.Context, project string, to config.Source, name string, entry config.Entry, replace bool) error {
-	err := all.keepingTrust(ctx, project, config.Server{Name: name, Entry: entry}.Request(), func() error { return to.Add(name, entry, replace) })
+	if to.Project == "" {
+		entry = entry.Pin(project)
+	}
+	typed := guard.ServerItem(all.Guard.Place(project), config.Server{Name: name, Entry: entry, Source: to})
+	err := all.keepingTrust(ctx, project, typed, func() error { return to.Add(name, entry, replace) })
 	if err != nil || replace {
 		return err
 	}
-	return all.Guard.Store.ForgetServer(ctx, store.Server{Project: project, Name: name, Owner: to.Project})
+	return all.renew(ctx, store.Server{Project: project, Name: name, Owner: to.Project})
 }
 
-// Remove takes out the server's entry, and with that its grants, its sign-in and its private folders.
+// Import copies another agent's entry. A project's stays the project's, and waits for its trust.
+// One that the user had for this project alone is on in no other.
+func (all *Servers) Import(ctx context.Context, project string, o config.Offer) error {
+	to, entry := config.Users(all.Guard.Folders), o.Entry
+	if o.Source.Project != "" {
+		to = config.Own(project)
+	}
+	if o.Local {
+		entry.Disabled = true
+		if err := all.Add(ctx, project, to, o.Name, entry, false); err != nil {
+			return err
+		}
+		return all.Guard.Store.SwitchServer(ctx, project, o.Name, !o.Disabled)
+	}
+	if err := to.Add(o.Name, entry, false); err != nil {
+		return err
+	}
+	return all.renew(ctx, store.Server{Project: project, Name: o.Name, Owner: to.Project})
+}
+
+// renew keeps from a new entry what an earlier one of its name has left.
+func (all *Servers) renew(ctx context.Context, server store.Server) error {
+	c, err := all.Open(ctx, server.Project)
+	if err != nil {
+		return err
+	}
+	if others := slices.DeleteFunc(c.Servers, func(s *Server) bool { return s.Name != server.Name }); len(others) == 1 {
+		err = all.Guard.Store.ForgetSwitches(ctx, server)
+	}
+	return errors.Join(err, all.Guard.Store.ForgetServer(ctx, server))
+}
+
+// Remove takes out the server's entry, and with that its grants, its switches, its sign-in and its private folders.
 func (s *Server) Remove(ctx context.Context) error {
 	if err := s.all.keepingTrust(ctx, s.project, "", s.Server.Remove); err != nil {
 		return err
@@ -34,10 +71,13 @@ func (s *Server) Remove(ctx context.Context) error {
 	if !s.Untrusted && !slices.ContainsFunc(c.Servers, func(other *Server) bool { return other.URL == s.URL }) {
 		err = s.SignOut(ctx)
 	}
-	if slices.ContainsFunc(c.Servers, func(other *Server) bool { return other.key() == s.key() }) {
+	if _, gone := c.Find(s.Name); gone != nil {
+		err = errors.Join(err, s.all.Guard.Store.ForgetSwitches(ctx, s.key()))
+	}
+	if slices.ContainsFunc(c.Servers, func(other *Server) bool { return other.states() == s.states() }) {
 		return err
 	}
-	return errors.Join(err, s.all.Guard.Store.ForgetServer(ctx, s.key()), sandbox.Remove(s.state()))
+	return errors.Join(err, s.all.Guard.Store.ForgetServer(ctx, s.key()), sandbox.Remove(s.states()))
 }
 
 // keepingTrust makes a change, and approves the project's request if the user has seen all of it:

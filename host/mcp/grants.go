@@ -30,6 +30,11 @@ func (s *Server) granted(matches func(*pb.Permission) bool) bool {
 	return slices.ContainsFunc(grants, func(g *pb.Grant) bool { return matches(g.GetPermission()) })
 }
 
+// writes reports whether its process can change any of the user's files.
+func (s *Server) writes() bool {
+	return !s.readOnly && s.granted(func(p *pb.Permission) bool { return p.GetKind() == grant.Write })
+}
+
 // Grant stores a grant for every project, unless it is of a path in this one, whose git files are guarded only here.
 func (s *Server) Grant(ctx context.Context, g *pb.Grant) error {
 	if g.GetPermission().GetKind() == grant.Env {
@@ -43,7 +48,7 @@ func (s *Server) Grant(ctx context.Context, g *pb.Grant) error {
 // Revoke takes a permission back, and reports whether the server had it.
 func (s *Server) Revoke(ctx context.Context, p *pb.Permission) (bool, error) {
 	had, err := s.all.Guard.Store.RevokeServer(ctx, s.key(), p)
-	if l := s.linked(); l != nil {
+	for _, l := range s.links() {
 		l.hold(ctx)
 	}
 	return had, err
@@ -151,7 +156,7 @@ func (l *link) mend(v *visit, text string) (granted []string) {
 	l.mu.Unlock()
 	if p != nil {
 		for _, denial := range p.denials(l.all.Guard.Place(l.folder), text) {
-			if !l.Has(denial.GetPermission()) {
+			if wanted := denial.GetPermission(); !l.Has(wanted) && (!l.readOnly || wanted.GetKind() != grant.Write) {
 				l.ask(v, denial)
 			}
 		}

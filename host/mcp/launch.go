@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/skep-agent/skep/host/grant"
+	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/machine"
 	"github.com/skep-agent/skep/host/mcp/config"
 	"github.com/skep-agent/skep/host/plugin"
@@ -26,13 +27,18 @@ type launch struct {
 	command, env []string
 }
 
-// state is Skep's folder for the server. It has its private folder, home and caches, which last between hosts.
-func (s *Server) state() string {
+// states is Skep's folder for the servers that have had this name.
+func (s *Server) states() string {
 	return filepath.Join(s.all.Guard.Folders.Data, "mcp", fmt.Sprintf("%s-%.6x", fit(s.Name, maxServerName, true), sha256.Sum256([]byte(s.Source.Project+"\x00"+s.Name))))
 }
 
-// scripts are the endings of an argument that is the real program.
-var scripts = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".rb"}
+// state has the server's private folder, home and caches, which last between hosts. A program that a project chose shares them with no other.
+func (s *Server) state() string {
+	if !guard.Waits(s.Server) {
+		return filepath.Join(s.states(), "own")
+	}
+	return filepath.Join(s.states(), fmt.Sprintf("%.6x", sha256.Sum256([]byte(s.project+"\x00"+s.key().Program))))
+}
 
 // plan works out the launch. It runs nothing.
 func (s *Server) plan(e config.Entry) (l launch, err error) {
@@ -69,18 +75,28 @@ func (s *Server) plan(e config.Entry) (l launch, err error) {
 	l.command = []string{program}
 	programs := []string{program}
 	for _, arg := range e.Args {
-		flag, value, joined := strings.Cut(string(arg), "=")
-		if joined && strings.HasPrefix(flag, "-") {
-			l.command = append(l.command, flag+"="+locate(value))
+		if flag, value := config.SplitFlag(arg); flag != "" {
+			l.command = append(l.command, flag+locate(value))
 			continue
 		}
 		before := len(named)
-		if l.command = append(l.command, locate(string(arg))); len(named) > before && len(programs) == 1 && slices.Contains(scripts, filepath.Ext(string(arg))) {
+		if l.command = append(l.command, locate(string(arg))); len(named) > before && len(programs) == 1 && config.IsScript(string(arg)) {
 			programs = append(programs, named[before])
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
-		l.env = append(l.env, name+"="+locate(string(e.Env[name])))
+		value := string(e.Env[name])
+		if config.NamesPath(name) {
+			value = locate(value)
+		}
+		l.env = append(l.env, name+"="+value)
+	}
+	// Outside the project, a project's entry opens only what the user was shown, and a program from their own PATH.
+	if s.Source.Project != "" {
+		outside := func(path string) bool { return !policy.Within(path, s.folder) && !policy.Within(path, s.project) }
+		usual := !strings.Contains(e.Command, "/") && e.Env["PATH"] == ""
+		programs = slices.DeleteFunc(programs, func(path string) bool { return outside(path) && (path != program || !usual) })
+		named = append(slices.DeleteFunc(named, outside), guard.Beyond(s.all.Guard.Place(s.project), s.Entry)...)
 	}
 
 	// Keys stay hidden below a named folder. Only the user's own entry can name them outright.
@@ -90,18 +106,15 @@ func (s *Server) plan(e config.Entry) (l launch, err error) {
 	if l.Machine, err = machine.SurveyForServer(at.Private, s.folder, keys); err != nil {
 		return l, err
 	}
-	l.Named = machine.Named(named, at.Private, s.folder, at.Home)
-	l.Tree = machine.Named(machine.PackageTrees(programs, l.Machine, s.folder), at.Private, s.folder, at.Home)
+	l.Named = machine.Named(named, at.Private, at.Home, s.folder, s.project)
+	l.Tree = machine.Named(machine.PackageTrees(programs, l.Machine, s.folder, s.project), at.Private, at.Home, s.folder, s.project)
 	return l, nil
 }
 
 // isRelative reports whether a word may be a relative path. In the user's own entry it must
 // say so, or a project could supply the program that gets the user's secrets.
 func (s *Server) isRelative(word string) bool {
-	if word == "." || word == ".." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {
-		return true
-	}
-	return (s.Source.Project != "" || s.Cwd != "") && strings.ContainsAny(word, "/.")
+	return config.IsDotted(word) || (s.Source.Project != "" || s.Cwd != "") && strings.ContainsAny(word, "/.")
 }
 
 func exists(path string) bool {
@@ -112,7 +125,7 @@ func exists(path string) bool {
 // program finds the entry's command. A bare name is looked for on PATH, outside the project.
 func (s *Server) program(e config.Entry, base string) (string, error) {
 	dirs := filepath.SplitList(cmp.Or(string(e.Env["PATH"]), os.Getenv("PATH")))
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !machine.Outside(dir, s.folder) })
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !machine.Outside(dir, s.folder) || !machine.Outside(dir, s.project) })
 	where := " on PATH"
 	if filepath.IsAbs(e.Command) {
 		dirs, where = []string{"/"}, ""
@@ -131,11 +144,35 @@ func (s *Server) program(e config.Entry, base string) (string, error) {
 	return "", pb.Setupf("The MCP server %s can't start: there is no program %q%s.", s.Name, s.Command, where).WithFix("%s", fix)
 }
 
+// enters fails if the sandbox wouldn't have the folder to start in. It has a /tmp and a home of its own.
+func (s *Server) enters(l launch, p policy.Permissions) error {
+	if p.Access(l.Dir) != policy.Hidden || policy.Within(l.Machine.Home, l.Dir) || l.Dir == "/tmp" {
+		return nil
+	}
+	return pb.Setupf("The MCP server %s can't start in %s, which its entry alone doesn't open.", s.Name, l.Dir).
+		WithFix(`Mend its "cwd" in %s, or run `+"`%s read %s`.", s.Source.Path(), s.command("allow"), l.Dir)
+}
+
+// withFolderHint adds a likely cause to the failure of a project's server that died as it started: other agents start those in the project.
+func (s *Server) withFolderHint(err error) error {
+	crash := pb.AsError(err)
+	if crash.GetKind() != pb.ErrorKind_ERROR_KIND_CRASH || s.Source.Project == "" || s.Cwd != "" || slices.Contains([]string{"", "npx", "uvx"}, s.Command) {
+		return err
+	}
+	hint := "\n" + `It started in a private folder. If it is meant to start in the project, add "cwd": "." to its entry.`
+	return &pb.Error{Kind: crash.GetKind(), Message: crash.GetMessage() + hint, Fix: crash.GetFix()}
+}
+
 // confine returns what the launch is held to now. It can't go ahead while any private file is bare.
 func (s *Server) confine(ctx context.Context, l launch) (c plugin.Confinement, bare []string, err error) {
 	grants, err := s.Grants()
 	if err != nil {
 		return c, nil, err
+	}
+	for _, g := range grants {
+		if s.readOnly && g.GetPermission().GetKind() == grant.Write {
+			g.Permission.Kind = grant.Read
+		}
 	}
 	l.Grants = grant.Expand(grants)
 	return s.all.Guard.ServerConfinement(ctx, s.folder, l.Server)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -43,15 +44,27 @@ type link struct {
 type linkKey struct {
 	server       store.Server
 	folder, hash string
+	readOnly     bool
 }
 
-func (s *Server) linkKey() linkKey { return linkKey{s.key(), s.folder, s.hash()} }
+func (s *Server) linkKey() linkKey { return linkKey{s.key(), s.folder, s.hash(), s.readOnly} }
 
 // linked returns the server's link, or nil if this host has had no use for one.
 func (s *Server) linked() *link {
 	s.all.mu.Lock()
 	defer s.all.mu.Unlock()
 	return s.all.links[s.linkKey()]
+}
+
+// links returns those that it has, for read-only runs and for others.
+func (s *Server) links() (links []*link) {
+	either := *s
+	for _, either.readOnly = range []bool{false, true} {
+		if l := either.linked(); l != nil {
+			links = append(links, l)
+		}
+	}
+	return links
 }
 
 // Filled returns the entry with its variables filled in.
@@ -94,8 +107,13 @@ func (s *Server) link() (*link, error) {
 	}
 	s.all.mu.Lock()
 	defer s.all.mu.Unlock()
-	l = cmp.Or(s.all.links[s.linkKey()], l)
-	s.all.links[s.linkKey()] = l
+	key := s.linkKey()
+	// The link of an earlier entry is of no more use, and its process stops by itself.
+	maps.DeleteFunc(s.all.links, func(old linkKey, other *link) bool {
+		return other.Name == s.Name && other.Source == s.Source && old.folder == key.folder && old.hash != key.hash
+	})
+	l = cmp.Or(s.all.links[key], l)
+	s.all.links[key] = l
 	return l, nil
 }
 
@@ -166,7 +184,14 @@ func (l *link) note(change func(*pb.McpRecord)) error {
 
 // State says whether this host is starting the server, or has it running.
 func (s *Server) State() (starting, running bool) {
-	l := s.linked()
+	for _, l := range s.links() {
+		begun, up := l.status()
+		starting, running = starting || begun, running || up
+	}
+	return starting, running
+}
+
+func (l *link) status() (starting, running bool) {
 	if l == nil {
 		return false, false
 	}
@@ -178,10 +203,12 @@ func (s *Server) State() (starting, running bool) {
 
 // Stop ends the server's processes in this host, and waits until they are gone. Its next use starts it again.
 func (s *Server) Stop() {
-	l := s.linked()
-	if l == nil {
-		return
+	for _, l := range s.links() {
+		l.halt()
 	}
+}
+
+func (l *link) halt() {
 	l.mu.Lock()
 	instance, p := l.instance, l.process
 	l.mu.Unlock()

@@ -88,6 +88,8 @@ type Server struct {
 	// folder is the project, or a session's worktree.
 	project, folder string
 	limits          policy.Limits
+	// readOnly is set for a read-only run, which has a process of its own that can write nothing of the user's.
+	readOnly bool
 }
 
 // Open returns what holds in a project or a worktree.
@@ -113,13 +115,13 @@ func (all *Servers) Load(terms *guard.Terms, project, folder string) (*Config, e
 	return c, c.settle(all.Guard.Store)
 }
 
-// merge takes the project's files from the terms, as they were when its trust was checked.
+// merge takes the files from the terms, as they were when the project's trust was checked.
 func (all *Servers) merge(terms *guard.Terms, project, folder string) *Config {
-	c := &Config{Project: project, Enabled: true, Files: append([]config.File{config.Users(all.Guard.Folders).Load()}, terms.MCP...)}
+	c := &Config{Project: project, Enabled: true, Files: terms.MCP}
 	for _, file := range c.Files {
 		for _, entry := range file.Servers {
 			c.Servers = append(c.Servers, &Server{
-				Server: entry, Untrusted: file.Project != "" && !terms.Approved, all: all, project: project, folder: folder, limits: terms.Limits,
+				Server: entry, Untrusted: !terms.Approved && guard.Waits(entry), all: all, project: project, folder: folder, limits: terms.Limits,
 			})
 		}
 	}
@@ -183,6 +185,8 @@ func (s *Server) barred() error {
 	switch {
 	case s.Err != nil:
 		return s.Err
+	case s.Untrusted && s.Source.Project == "":
+		return pb.Setupf("This project could supply the program of your MCP server %s, so that waits for your approval.", s.Name).WithFix("`skep trust` shows what it would do.")
 	case s.Untrusted:
 		return pb.Setupf("The project's MCP server %s waits for your approval.", s.Name).WithFix("`skep trust` shows what it would do.")
 	case s.Overridden:
@@ -197,13 +201,22 @@ func (s *Server) barred() error {
 func (s *Server) Holder() string { return PluginName + ":" + s.Name }
 
 func (s *Server) key() store.Server {
-	return store.Server{Project: s.project, Name: s.Name, Owner: s.Source.Project}
+	program := config.Entry{Command: s.Command, Args: s.Args, Cwd: s.Cwd, URL: s.URL}
+	if s.Source.Project != "" {
+		program.Env = s.Env // A variable can name code to run.
+	}
+	local, _ := s.Follows()
+	return store.Server{Project: s.project, Name: s.Name, Owner: s.Source.Project, Program: hashOf(program), Local: local}
 }
 
 // hash changes with anything that could change what the server offers.
 func (s *Server) hash() string {
 	entry := s.Entry
 	entry.Disabled, entry.TrustHints, entry.StartSeconds, entry.TimeoutSeconds = false, false, 0, 0
+	return hashOf(entry)
+}
+
+func hashOf(entry config.Entry) string {
 	text, _ := json.Marshal(entry) // It came as JSON.
 	return fmt.Sprintf("%.16x", sha256.Sum256(text))
 }

@@ -40,6 +40,9 @@ func (k *Kit) Prompt(ctx context.Context, slash *pb.SlashCall) (string, error) {
 	if !ok {
 		return "", pb.BadRequestf("The arguments don't fit the prompt.").WithFix("Write it as /%s.", strings.TrimSpace(slash.GetName()+" "+Hint(prompt)))
 	}
+	if err := k.startWriter(ctx, s, agent.Call{}); err != nil {
+		return "", err
+	}
 	arguments, _ := json.Marshal(values) // Text always encodes.
 	result, err := s.request(ctx, k.caller(s, agent.Call{}), pb.MCPPrompt, &pb.McpRequest{Name: prompt.GetName(), Arguments: string(arguments)})
 	switch {

@@ -67,8 +67,9 @@ func (s *Server) request(ctx context.Context, c caller, operation string, req *p
 		if err == nil || ctx.Err() != nil || len(l.mend(v, l.lastWords())) == 0 || start == maxStarts {
 			break
 		}
-		s.Stop()
+		l.halt()
 	}
+	err = s.withFolderHint(err)
 	if failure := pb.AsError(err); failure.GetKind() == pb.ErrorKind_ERROR_KIND_SILENT {
 		err = &pb.Error{Kind: failure.GetKind(), Message: failure.GetMessage() + said(l.lastWords()), Fix: failure.GetFix()}
 	}

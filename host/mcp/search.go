@@ -62,7 +62,7 @@ func (k *Kit) search(ctx context.Context, call agent.Call) (*pb.ToolResult, erro
 	} else {
 		s, err := k.named(args.Server)
 		if err == nil && s.Record().GetListing() == nil {
-			_, err = s.request(ctx, k.caller(s, call), pb.MCPConnect, nil)
+			err = k.connect(ctx, s, call)
 		}
 		if servers = []*Server{s}; err != nil {
 			return nil, err
@@ -93,11 +93,12 @@ func (k *Kit) search(ctx context.Context, call agent.Call) (*pb.ToolResult, erro
 	return &pb.ToolResult{Text: text}, nil
 }
 
-// listNew starts the servers that have never been tried. One that is slow goes on starting after it returns.
+// listNew starts the servers that have never been tried. One that is slow goes on starting
+// after it returns, when nothing watches, so one that can write is left out.
 func (k *Kit) listNew(ctx context.Context) {
 	done, waiting := make(chan struct{}, len(k.servers)), 0
 	for _, s := range k.servers {
-		if record := s.Record(); record.GetListing() == nil && record.GetFailure() == nil {
+		if record := s.Record(); record.GetListing() == nil && record.GetFailure() == nil && !s.writes() {
 			if starting, _ := s.State(); !starting && s.all.spawn(func(ctx context.Context) {
 				_, _ = s.request(ctx, caller{}, pb.MCPConnect, nil) // Its record has any failure.
 				done <- struct{}{}

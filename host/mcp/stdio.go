@@ -96,6 +96,9 @@ func (l *link) start(ctx context.Context, p *process) (stdin *os.File, err error
 	if p.permissions, p.bare = c.Permissions, bare; bare != nil {
 		err = pb.Setupf("The MCP server %s can't start: %s can't hide %s.", l.Name, c.Runner.Name(), strings.Join(bare, ", "))
 	}
+	if err == nil {
+		err = l.enters(p.launch, c.Permissions)
+	}
 	if err = errors.Join(err, os.MkdirAll(p.launch.Own, 0o700)); err != nil {
 		return nil, err
 	}
@@ -191,7 +194,7 @@ func (l *link) hold(ctx context.Context) {
 	p := l.process
 	l.mu.Unlock()
 	if p != nil && p.confined != nil && p.ctx.Err() == nil && !l.holds(ctx, p) {
-		l.Stop()
+		l.halt()
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/skep-agent/skep/host/agent"
-	"github.com/skep-agent/skep/host/grant"
 	"github.com/skep-agent/skep/host/guard"
 	"github.com/skep-agent/skep/host/plugin"
 	"github.com/skep-agent/skep/sdk/pb"
@@ -26,6 +25,8 @@ type Run struct {
 	IsOn   func(tool string) bool
 	// Window is the model's, in tokens.
 	Window int
+	// ReadOnly is true of a run that may change nothing.
+	ReadOnly bool
 }
 
 // A Kit is one run's servers.
@@ -38,6 +39,9 @@ type Kit struct {
 // Kit returns nil if there is no server to use.
 func (c *Config) Kit(run Run) *Kit {
 	if servers := c.Usable(); len(servers) > 0 {
+		for _, s := range servers {
+			s.readOnly = run.ReadOnly && s.Command != ""
+		}
 		return &Kit{Run: run, servers: servers}
 	}
 	return nil
@@ -116,12 +120,33 @@ func (k *Kit) call(ctx context.Context, s *Server, own *pb.McpTool, call agent.C
 }
 
 func (k *Kit) attend(ctx context.Context, s *Server, call guard.Call, operation string, req *pb.McpRequest) (*pb.ToolResult, error) {
-	writes := s.granted(func(p *pb.Permission) bool { return p.GetKind() == grant.Write })
-	result, err := k.Guarded.Attend(ctx, call, writes, func() (*pb.ToolResult, error) { return s.request(ctx, k.caller(s, call.Call), operation, req) })
+	if call.ReadOnly {
+		if err := k.startWriter(ctx, s, call.Call); err != nil {
+			return nil, err
+		}
+	}
+	result, err := k.Guarded.Attend(ctx, call, s.writes(), func() (*pb.ToolResult, error) { return s.request(ctx, k.caller(s, call.Call), operation, req) })
 	if err == nil {
 		k.Finish(ctx, result)
 	}
 	return result, err
+}
+
+// startWriter starts a server that can write, if it isn't running. What it does as it starts is a change like any other.
+func (k *Kit) startWriter(ctx context.Context, s *Server, call agent.Call) error {
+	if _, running := s.linked().status(); running || !s.writes() {
+		return nil
+	}
+	return k.Guarded.AttendStart(ctx, call.ToolCall, s.Name, func() (*pb.ToolResult, error) { return s.request(ctx, k.caller(s, call), pb.MCPConnect, nil) })
+}
+
+// connect starts a server for the sake of its listing.
+func (k *Kit) connect(ctx context.Context, s *Server, call agent.Call) error {
+	err := k.startWriter(ctx, s, call)
+	if err == nil {
+		_, err = s.request(ctx, k.caller(s, call), pb.MCPConnect, nil)
+	}
+	return err
 }
 
 var callSpec = &pb.ToolSpec{
@@ -183,7 +208,7 @@ func lookUp[T interface{ GetName() string }](ctx context.Context, k *Kit, name s
 		if fresh {
 			return s, found, nil
 		}
-		if _, err := s.request(ctx, k.caller(s, call), pb.MCPConnect, nil); err != nil {
+		if err := k.connect(ctx, s, call); err != nil {
 			return s, found, err
 		}
 	}

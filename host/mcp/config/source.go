@@ -53,6 +53,8 @@ type Server struct {
 	Source Source
 	// Err is what is wrong with the entry.
 	Err error
+	// Local says that another agent keeps it in the user's file, for one project alone.
+	Local bool
 
 	key string // of the object that holds it
 }
@@ -111,7 +113,7 @@ func (s Source) within(file *settings.File, object json.RawMessage, path ...stri
 		return nil, file.Errorf(path, "there are more than %d servers", maxServers).WithFix("Remove some.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		server, at := Server{Name: name, Source: s, key: path[len(path)-1]}, append(slices.Clip(path), name)
+		server, at := Server{Name: name, Source: s, Local: len(path) > 1, key: path[len(path)-1]}, append(slices.Clip(path), name)
 		server.Entry, err = ParseEntry(name, entries[name])
 		if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
 			server.Err = file.Decode(new(written), at...)
