@@ -49,6 +49,26 @@ export function stdioServer(world: World, name = "words", needs = "/dev/null") {
   return { command: "node", args: [script] };
 }
 
+/** Writes it as a script whose tool puts a form to the user, and returns their answer as it came. */
+export function askingServer(world: World, requestedSchema: object) {
+  const entry = stdioServer(world, "asking");
+  const params = { message: "Which hive would you like?", requestedSchema };
+  writeFileSync(
+    join(world.home, "asking", "server.cjs"),
+    `const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+    let call;
+    require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+      const message = JSON.parse(line);
+      if (message.method === "tools/call") {
+        call = message.id;
+        send({ id: 1000, method: "elicitation/create", params: ${JSON.stringify(params)} });
+      } else if (message.method) process.stdout.write((${answer})(message));
+      else send({ id: call, result: { content: [{ type: "text", text: JSON.stringify(message.result) }] } });
+    });`,
+  );
+  return entry;
+}
+
 /** Serves it over HTTP behind a sign-in, whose page agrees at once, and gives its URL. */
 export async function guardedServer(): Promise<string> {
   const { site } = await listen(async (request, response) => {
