@@ -73,12 +73,13 @@ func (t *Text) Finish(last string) (text, whole string) {
 		tail = tail[i+1:]
 	}
 	where := fmt.Sprintf("The whole is in %s. Use read or grep on it.", whole)
-	if t.err != nil {
+	switch {
+	case t.err != nil:
 		_ = os.Remove(whole) // The disk may need the room.
 		where, whole = fmt.Sprintf("They could not be saved: %v.", t.err), ""
-	} else if t.Unnamed {
+	case t.Unnamed:
 		where = "Only the user can see them. Ask for less at a time."
-	} else if t.size > t.Limit {
+	case t.size > t.Limit:
 		where = fmt.Sprintf("The first %d MB are in %s.", t.Limit>>20, whole)
 	}
 	omitted := t.size - int64(len(head)+len(tail))
