@@ -31,6 +31,9 @@ func TestTheServerAnswersOnlyItsOwnPageWithTheToken(t *testing.T) {
 		{"/", "127.0.0.1.example", "", "", 403},
 	} {
 		req := hosttest.Must(http.NewRequest(http.MethodPost, server.URL+c.path, strings.NewReader("{}")))
+		if c.path == "/" {
+			req.Method = http.MethodGet
+		}
 		req.Host = c.host
 		req.Header = http.Header{"Content-Type": {"application/json"}, "Origin": {c.origin}, "Authorization": {c.authorization}}
 		resp, err := server.Client().Do(req)

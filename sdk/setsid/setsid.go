@@ -15,7 +15,13 @@ func Alive(session int) bool { return len(groups(session)) > 0 }
 
 // Signal signals the whole session. The leader's group isn't enough: timeout(1) and job control start their own.
 func Signal(session int, signal syscall.Signal) {
-	for group := range groups(session) {
+	all := groups(session)
+	// The leader goes first, or a shell would see its child end, and start the next command.
+	if all[session] {
+		_ = unix.Kill(-session, signal)
+		delete(all, session)
+	}
+	for group := range all {
 		_ = unix.Kill(-group, signal) // It may be empty by now.
 	}
 }
