@@ -35,6 +35,14 @@ func TestRemovingAWorktreeSparesWhatWasMovedOutOfIt(t *testing.T) {
 	r.wantFile(filepath.Dir(r.tree.GetTop()), "inner/n", "work\n")
 }
 
+func TestAWorktreeWithAnUnreadableFolderIsNotRemoved(t *testing.T) {
+	r := newCheckout(t, "true"+firstCommit, ".").start("hi")
+	r.byAgent("mkdir shut; echo work > shut/n; chmod 0 shut")
+	_, _ = r.remove(true) // What counts is that the work stays.
+	r.byHand("chmod 700 " + r.tree.GetTop() + "/shut")
+	r.wantFile(r.tree.GetTop(), "shut/n", "work\n")
+}
+
 func TestAnotherSessionsGitDoesNotPruneAWorktree(t *testing.T) {
 	r := newCheckout(t, "true"+firstCommit, ".")
 	// The job keeps a sandbox that is older than the worktree, and so has no mount on its git folder.

@@ -2,10 +2,15 @@ package worktree
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
+	"github.com/skep-agent/skep/plugins/internal/gittree"
 	"github.com/skep-agent/skep/sdk/pb"
 )
 
@@ -21,7 +26,7 @@ func (service) Unmerged(ctx context.Context, req *pb.UnmergedRequest) (*pb.Unmer
 		c.rehearse()
 	}
 	w := c.findWork()
-	w.leftOut = append(w.leftOut, submodules...)
+	w.leftOut = slices.Concat(w.leftOut, submodules, c.unreadable())
 	resp.Commits, resp.Uncommitted, resp.LeftOut = c.checkout.countCommits(w.head, "HEAD"), w.uncommitted, texts(w.leftOut)
 	if resp.GetCommits()+resp.GetUncommitted() == 0 {
 		resp.Commits = c.unmergedOn(c.GetBranch()) // The worktree may have left it.
@@ -35,6 +40,21 @@ func (service) Unmerged(ctx context.Context, req *pb.UnmergedRequest) (*pb.Unmer
 		c.keep(w, kept, req.GetMessage())
 	}
 	return resp, c.outcome()
+}
+
+// unreadable returns the folders that git passes over with only a warning.
+func (c *call) unreadable() (folders []string) {
+	var mu sync.Mutex
+	skip := func(string, fs.FileMode) {}
+	walker := gittree.Walker{Project: c.GetTop(), Found: skip, Ignored: skip, Failed: func(err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if failed, ok := errors.AsType[*fs.PathError](err); ok && !within(filepath.Clean(failed.Path), c.private) {
+			folders = append(folders, strings.TrimPrefix(failed.Path, c.GetTop()+"/"))
+		}
+	}}
+	_ = walker.Walk(c.tree.ctx, c.GetTop()) // The call fails if it was stopped.
+	return folders
 }
 
 // keep commits the work on a branch, and has the worktree on that.
