@@ -65,7 +65,7 @@ func unmerged(ctx context.Context, worktrees guard.Worktrees, found *pb.Session,
 		return "", pb.Setupf("Can't tell what work the worktree has. %v", err).
 			WithFix("If the project has moved, relink the session. Otherwise take what you need from %s, and delete that folder yourself.", tree.GetTop())
 	} else if left := work.GetLeftOut(); left != nil {
-		return "", pb.BadRequestf("No branch can keep the repository or private file at the worktree's %s.", someOf(left)).WithFix("Move it out of %s, or delete it.", tree.GetTop())
+		return "", pb.BadRequestf("No branch can keep the repository, private file or unreadable folder at the worktree's %s.", someOf(left)).WithFix("Move it out of %s, or delete it.", tree.GetTop())
 	}
 	var parts []string
 	if n := work.GetCommits(); n > 0 {
