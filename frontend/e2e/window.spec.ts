@@ -140,7 +140,7 @@ test("in the real window, the tree is travelled, and a session is exported and i
   await expect.poll(chosen).toBe("Short 4");
   await desktop.xdotool("key", "Return");
   await desktop.click("Go without one");
-  await expect.poll(() => text("[aria-label=Transcript]")).toBe("Short 1Short 2Short 3Short 4");
+  await expect.poll(() => text("[aria-label=Transcript]")).toBe("Short 1Short 2Short 31 of 2Short 4");
   await desktop.screenshot("window-tree");
   await desktop.click("Close the Session Tree");
 

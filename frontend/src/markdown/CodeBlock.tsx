@@ -1,6 +1,6 @@
 import { memo, useEffect, useId, useMemo, useRef, useState } from "react";
 import { Snippet } from "../design/Snippet";
-import { drawSoon } from "../shell/pace";
+import { drawSoon, typingPause } from "../shell/pace";
 import { forget, highlight, type Span } from "./highlight";
 import { inPieces } from "./lines";
 
@@ -17,6 +17,7 @@ export function CodeBlock({ language, code }: { language: string; code: string }
   const pieces = useMemo(() => inPieces(code), [code]);
   const [done, setDone] = useState<Coloured[]>([]);
   const busy = useRef(false);
+  const gone = useRef(false);
 
   // One request at a time. Its answer runs this again, in case the code has grown meanwhile.
   useEffect(() => {
@@ -25,6 +26,8 @@ export function CodeBlock({ language, code }: { language: string; code: string }
     if (!language || busy.current || from < 0) return;
     busy.current = true;
     const colouring = wanted.slice(from, from + piecesAtOnce).map(async (code, i) => {
+      await typingPause();
+      if (gone.current) return { code, language, spans: [] };
       return { code, language, spans: await highlight({ block, index: from + i, language, code }) };
     });
     Promise.all(colouring).then((coloured) =>
@@ -34,7 +37,13 @@ export function CodeBlock({ language, code }: { language: string; code: string }
       }),
     );
   }, [block, language, pieces, done]);
-  useEffect(() => () => forget(block), [block]);
+  useEffect(() => {
+    gone.current = false;
+    return () => {
+      gone.current = true;
+      forget(block);
+    };
+  }, [block]);
 
   return (
     <Snippet caption={language || "text"} text={code}>

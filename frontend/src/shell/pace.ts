@@ -8,6 +8,13 @@ const due = new Set<() => void>();
 let timer: ReturnType<typeof setTimeout> | undefined;
 let [drawn, typed] = [0, Number.NEGATIVE_INFINITY];
 
+const untilPause = () => typed + 3 * typingMs - performance.now();
+
+/** Waits until the user isn't typing, for work that can be put off. */
+export async function typingPause() {
+  while (untilPause() > 0) await new Promise((resolve) => setTimeout(resolve, untilPause()));
+}
+
 function run() {
   if (due.size === 0) return;
   clearTimeout(timer);
@@ -26,7 +33,7 @@ export function drawNow(draw: () => void) {
 /** Calls `draw` when its turn comes, once however often it is asked for. */
 export function drawSoon(draw: () => void) {
   if (due.size === 0) {
-    const rest = performance.now() - typed < 3 * typingMs ? typingMs : restMs;
+    const rest = untilPause() > 0 ? typingMs : restMs;
     timer = setTimeout(() => requestAnimationFrame(run), drawn + rest - performance.now());
   }
   due.add(draw);
