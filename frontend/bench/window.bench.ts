@@ -52,7 +52,7 @@ test("launch", async ({ desktop, display, world }) => {
     await desktop.quit();
     return { usable, whole };
   };
-  const rounds = await inTurn(roundsOr(9), launch("skep-desktop", ours), launch("skep-bare", bare));
+  const rounds = await inTurn(roundsOr(21), launch("skep-desktop", ours), launch("skep-bare", bare));
   const times = (to: "usable" | "whole") => rounds.map((launches) => launches.map((one) => one[to]));
   list("Launch, ms", ...times("usable"));
   report("Launch to a usable composer, against a bare page", "ms", times("usable").map(median), 1.5);

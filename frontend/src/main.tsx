@@ -2,7 +2,6 @@ import { StrictMode } from "react";
 import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
-import { loadDeferred } from "./shell/deferred";
 import "./design/theme.css";
 
 const root = createRoot(document.getElementById("root") as HTMLElement, {
@@ -16,4 +15,3 @@ flushSync(() =>
     </StrictMode>,
   ),
 );
-requestAnimationFrame(() => setTimeout(loadDeferred));

@@ -1,5 +1,4 @@
-import { createClient } from "@connectrpc/connect";
 import { ChangesService } from "../gen/host/api/apipb/changes_pb";
-import { platform } from "../host/client";
+import { clientOf } from "../host/client";
 
-export const changesClient = createClient(ChangesService, platform.transport);
+export const changesClient = clientOf(ChangesService);

@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useMemo, useRef } from "react";
 import { Button } from "../design/Button";
 import type { Image } from "../gen/sdk/pb/message_pb";
 import { addressOf } from "../images/address";
+import { painted } from "../shell/painted";
 import { type Attached, detach, isImage, isText, loadAttached, useAttached } from "./attached";
 import { attachFiles } from "./files";
 import { focusMessageField } from "./MessageField";
@@ -15,7 +16,7 @@ type Props = { session: string; act: (action: () => Promise<unknown>) => void };
 export function Attachments({ session, act }: Props) {
   const all = useAttached(session);
   useGiven(session, act);
-  useEffect(() => void loadAttached(session), [session]);
+  useEffect(() => void painted.then(() => loadAttached(session)), [session]);
   const chip = (one: Attached, name: string, content: ReactNode) => (
     <li key={all.indexOf(one)} className="panel flex h-14 items-center gap-0.5 pr-0.5">
       {content}

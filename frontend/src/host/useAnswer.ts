@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent, useState } from "react";
 import type { Error as Problem } from "../gen/sdk/pb/message_pb";
+import { painted } from "../shell/painted";
 import { problemOf } from "./problem";
 
 /**
@@ -13,7 +14,8 @@ export function useAnswer<Answer>(key: string | false, ask: (signal: AbortSignal
     if (key === false) return;
     const left = new AbortController();
     const { signal } = left;
-    question(signal).then(
+    const asked = painted.then(() => (signal.aborted ? undefined : question(signal)));
+    asked.then(
       (answer) => signal.aborted || setGot({ to: key, answer }),
       (thrown) => signal.aborted || setGot({ to: key, problem: problemOf(thrown) }),
     );

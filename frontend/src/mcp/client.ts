@@ -1,10 +1,9 @@
-import { createClient } from "@connectrpc/connect";
 import { McpService } from "../gen/host/api/apipb/mcp_pb";
-import { platform } from "../host/client";
+import { clientOf } from "../host/client";
 import { useLive } from "../host/useLive";
 import type { Grantee } from "../permissions/useAllow";
 
-export const mcpClient = createClient(McpService, platform.transport);
+export const mcpClient = clientOf(McpService);
 
 /** The servers that hold in a project, and what each is doing. */
 export const useMcp = (project: string) => useLive((signal) => mcpClient.getMcp({ project }, { signal }));

@@ -4,6 +4,7 @@ import type { ListModelsResponse } from "../gen/host/api/apipb/models_pb";
 import type { Error as Problem } from "../gen/sdk/pb/message_pb";
 import { client } from "../host/client";
 import { problemOf } from "../host/problem";
+import { painted } from "../shell/painted";
 
 /** Both are absent until the host first answers. */
 export const useModels = create<{ catalog?: ListModelsResponse; problem?: Problem }>(() => ({}));
@@ -35,7 +36,7 @@ export function useFreshModels(project: string) {
       if (!usable || answer.catalog?.problem) timer = setTimeout(read, recheckMs);
     }
     reread = read;
-    read();
+    painted.then(read);
     addEventListener("focus", read, { signal: ended.signal });
     return () => {
       ended.abort();

@@ -1,5 +1,4 @@
-import { createClient } from "@connectrpc/connect";
 import { ProcessService } from "../gen/host/api/apipb/processes_pb";
-import { platform } from "../host/client";
+import { clientOf } from "../host/client";
 
-export const processClient = createClient(ProcessService, platform.transport);
+export const processClient = clientOf(ProcessService);

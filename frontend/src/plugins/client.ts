@@ -1,5 +1,4 @@
-import { createClient } from "@connectrpc/connect";
 import { PluginService } from "../gen/host/api/apipb/plugins_pb";
-import { platform } from "../host/client";
+import { clientOf } from "../host/client";
 
-export const plugins = createClient(PluginService, platform.transport);
+export const plugins = clientOf(PluginService);

@@ -2,6 +2,7 @@ import { useEffect } from "react";
 import { create } from "zustand";
 import type { OpenProjectResponse } from "../gen/host/api/apipb/api_pb";
 import { client } from "../host/client";
+import { painted } from "../shell/painted";
 import { useTranscript } from "../transcript/store";
 import { useShownProject } from "./project";
 
@@ -28,7 +29,7 @@ export function useFreshTerms(project: string) {
   useEffect(() => {
     if (!project) return;
     const read = () => refreshTerms(project);
-    read();
+    painted.then(read);
     addEventListener("focus", read);
     return () => removeEventListener("focus", read);
   }, [project, state]);

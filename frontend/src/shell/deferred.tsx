@@ -1,10 +1,10 @@
 import type { ComponentType } from "react";
 import { create } from "zustand";
+import { painted } from "./painted";
 
-let release = () => {};
-const painted = new Promise<void>((resolve) => (release = resolve));
-
-export const loadDeferred = () => release();
+/** The first calls to the host go ahead of the code. */
+const headStartMs = 30;
+const due = painted.then(() => new Promise((resolve) => setTimeout(resolve, headStartMs)));
 
 /**
  * A component whose code is fetched after the first paint. Until then `Meanwhile` stands in.
@@ -15,7 +15,7 @@ export function deferred<Props extends object>(
   Meanwhile: ComponentType<Props> = () => null,
 ) {
   const useView = create(() => ({ View: Meanwhile }));
-  painted.then(load).then((loaded) => useView.setState({ View: loaded.default }));
+  due.then(load).then((loaded) => useView.setState({ View: loaded.default }));
   return function Deferred(props: Props) {
     const { View } = useView();
     return <View {...props} />;

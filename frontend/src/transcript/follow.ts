@@ -4,6 +4,7 @@ import type { Error as Problem } from "../gen/sdk/pb/message_pb";
 import { client } from "../host/client";
 import { problemOf } from "../host/problem";
 import { refreshSessions, useSessions } from "../sessions/store";
+import { painted } from "../shell/painted";
 import { clearTranscript, latestTranscript, updateTranscript } from "./store";
 import { opened, pageSize, withEvent, withSummary } from "./transcript";
 
@@ -31,6 +32,7 @@ export function useFollow(session: string): Problem | undefined {
 }
 
 async function follow(session: string, signal: AbortSignal, report: (problem?: Problem) => void) {
+  await painted;
   while (!signal.aborted) {
     try {
       await watch(session, signal, () => report(undefined));
