@@ -110,7 +110,7 @@ bench: cli plugins
 	$(STATIC) -o bin/ ./cmd/skep-bench
 	bin/skep-bench $(BENCH_FLAGS)
 
-# For example: make bench-window BENCH_FLAGS='-g launch' ROUNDS=21
+# For example: make bench-window BENCH_FLAGS='-g launch' ROUNDS=41
 bench-window: needs-tests build test-tools
 	$(BUILD) -tags $(WINDOW_TAGS) -o bin/ ./cmd/skep-bare
 	$(NPM) run e2e -- --config bench $(BENCH_FLAGS)
