@@ -21,7 +21,7 @@ export function Dialog({ title, className, onClose, children }: Props) {
       ref={dialog}
       aria-labelledby={heading}
       onClose={({ currentTarget }) => currentTarget.open || onClose()}
-      className={`m-auto flex-col rounded-2xl border border-line bg-raised text-ink shadow-floating backdrop:bg-scrim open:flex ${className}`}
+      className={`m-auto flex-col rounded-2xl border border-line bg-raised text-left text-ink shadow-floating backdrop:bg-scrim open:flex ${className}`}
     >
       <div className="flex items-center justify-between gap-3 px-5 pt-4 pb-3">
         <h2 id={heading} className="truncate font-semibold text-lg">

@@ -59,7 +59,7 @@ export default function ServerDialog({ onClose }: { onClose: () => void }) {
           placeholder: "Tokens, if you know",
         })}
         {field("API key", "key", { type: "password", placeholder: "If it needs one" })}
-        <div className="space-y-1">
+        <div className="flex flex-col items-start gap-2">
           <span className="block text-muted">API</span>
           <Select
             aria-label="API"
