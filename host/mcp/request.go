@@ -85,8 +85,8 @@ func (s *Server) request(ctx context.Context, c caller, operation string, req *p
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if err != nil {
-		// A switch or a changed entry has stopped the server, which is no failure of its own.
+	if err != nil || result.GetIsError() {
+		// A switch or a changed entry has stopped the server, which is no failure of its own. It may have had time to say that it was cancelled.
 		if why := pb.AsError(s.still(ctx)); why != nil {
 			return nil, pb.Setupf("%s It gave no answer, though the request may have been carried out.", why.GetMessage()).WithFix("%s", why.GetFix())
 		}
